@@ -1,0 +1,1 @@
+"""The `qwd` command. It parses and prints, and imports the library only when a command runs."""
