@@ -202,7 +202,10 @@ class Quaternion:
         return self.inverse() * other
 
     def __matmul__(self, other: Any) -> Quaternion:
-        """The product with a quaternion matrix, or with a real one, dense or sparse."""
+        """The product with a quaternion matrix, or with a real one, dense or sparse.
+
+        SciPy answers `sparse @ q` itself, with a plain array (n, 4): wrap that in Quaternion.
+        """
         if isinstance(other, Quaternion):
             return Quaternion(hamilton_product(self.array, other.array, np.matmul))
         return Quaternion(np.stack([self.array[..., j] @ other for j in range(4)], axis=-1))
