@@ -1,0 +1,16 @@
+"""Folders, archives and arrays as pixels, and the built-in sample set."""
+
+from .loading import load_images, load_points
+from .options import parse_size
+from .samples import STYLES, house_numbers
+from .sets import ImageSet, PointSet
+
+__all__ = [
+    "STYLES",
+    "ImageSet",
+    "PointSet",
+    "house_numbers",
+    "load_images",
+    "load_points",
+    "parse_size",
+]

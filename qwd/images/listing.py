@@ -1,0 +1,146 @@
+"""Which files of a folder or an archive are images, and in what order they come."""
+
+import errno
+import os
+import stat
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from ..errors import InputError
+from ..terminal import Progress
+from .limits import check_file_count, check_file_size
+
+READABLE = frozenset(
+    "apng avif bmp dib gif j2k jfif jp2 jpe jpeg jpg mpo pbm pcx pgm png pnm ppm qoi tga tif tiff "
+    "webp".split()
+)
+# Images all the same: to ignore them would quietly measure a part of the set.
+UNSUPPORTED = frozenset("arw cr2 cr3 dcm dng exr heic heif jxl nef orf raf rw2".split())
+IMAGE_SUFFIXES = READABLE | UNSUPPORTED
+
+Fetch = Callable[[], bytes | np.ndarray]
+
+
+@dataclass(frozen=True)
+class Listing:
+    """The images of a set, before they are decoded.
+
+    `entries` yields, in the order that reads fastest, an image's place in `names`, the bytes that
+    the entry holds in memory, and a function that returns the image's file or its pixels.
+    """
+
+    label: str
+    names: Sequence[str]
+    entries: Iterable[tuple[int, int, Fetch]]
+    describe: Callable[[str], str]  # from a name to what messages call that image
+    ignored: int = 0
+    parallel: bool = True
+
+
+def suffix(name: str) -> str:
+    _, dot, ending = name.rpartition(".")
+    return ending.lower() if dot and "/" not in ending else ""
+
+
+def image_names(files: Collection[str], label: str) -> list[str]:
+    """The sorted images among the relative paths `files`, without hidden files and folders."""
+    names = sorted(name for name in files if suffix(name) in IMAGE_SUFFIXES and not _hidden(name))
+    if names:
+        return names
+    kinds = Counter(
+        "hidden" if _hidden(name) else f".{suffix(name)}" if suffix(name) else "without a suffix"
+        for name in files
+    )
+    found = ", ".join(f"{count} {kind}" for kind, count in kinds.most_common(5))
+    raise InputError(
+        f"{label} holds no images: "
+        + (f"found {len(files)} other files ({found}). " if files else "it is empty. ")
+        + "Give a folder or an archive of PNG, JPEG, WebP or similar files, "
+        "or the path of an array file itself."
+    )
+
+
+def read_file(path: str) -> bytes:
+    # Without O_NONBLOCK, opening a named pipe would wait for a writer.
+    flags = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+    descriptor = os.open(path, flags)
+    try:
+        status = os.fstat(descriptor)
+        if not stat.S_ISREG(status.st_mode):
+            raise ValueError("it is not a regular file")
+        check_file_size(status.st_size)
+        data = os.read(descriptor, status.st_size)
+        while len(data) < status.st_size and (more := os.read(descriptor, status.st_size)):
+            data += more
+        return data
+    finally:
+        os.close(descriptor)
+
+
+def list_folder(folder: str) -> Listing:
+    root = folder if folder.endswith(("/", os.sep)) else folder + os.sep
+    files, special = _walk(root, folder)
+    names = image_names(files, folder)
+    entries = ((place, 0, partial(read_file, root + name)) for place, name in enumerate(names))
+    return Listing(folder, names, entries, root.__add__, len(files) + special - len(names))
+
+
+def _hidden(name: str) -> bool:
+    if not (name.startswith(".") or "/." in name or "__MACOSX/" in name):
+        return False
+    return any(
+        (part.startswith(".") and part != "..") or part == "__MACOSX" for part in name.split("/")
+    )
+
+
+def _walk(root: str, label: str) -> tuple[list[str], int]:
+    """The files under `root`, following links, and a count of pipes, sockets and devices."""
+    files: list[str] = []
+    special = 0
+    visited: dict[tuple[int, int], str] = {}
+    pending = [""]
+    with Progress(f"Listing {label}") as progress:
+        while pending:
+            prefix = pending.pop()
+            hidden = _hidden(prefix)
+            if not hidden:
+                _visit(root + prefix, visited)
+            with os.scandir(root + prefix) as entries:
+                for entry in entries:
+                    name = prefix + entry.name
+                    try:
+                        is_file = entry.is_file()
+                    except OSError as error:
+                        if error.errno != errno.ELOOP:
+                            raise
+                        raise InputError(
+                            f"{root + name} is a symbolic-link loop. Remove the link."
+                        ) from None
+                    if is_file:
+                        files.append(name)
+                    elif entry.is_dir(follow_symlinks=not _hidden(name)):
+                        pending.append(name + "/")
+                    elif entry.is_symlink():
+                        files.append(name)  # a broken link to an image is an unreadable image
+                    else:
+                        special += 1
+            check_file_count(len(files), label)
+            progress.advance()
+    return files, special
+
+
+def _visit(folder: str, visited: dict[tuple[int, int], str]) -> None:
+    status = os.stat(folder)  # noqa: PTH116
+    first = visited.setdefault((status.st_dev, status.st_ino), folder)
+    if first == folder or not status.st_ino:  # some network drives number no files
+        return
+    if folder.startswith(first):
+        raise InputError(f"{folder} is a symbolic-link loop back to {first}. Remove the link.")
+    raise InputError(
+        f"A symbolic link makes {folder} and {first} the same folder, so its images would count "
+        "twice. Remove the link, or give a list of the files."
+    )

@@ -1,0 +1,197 @@
+"""Reading sets of any kind, and bringing several to a common form."""
+
+import os
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError
+from ..quaternion import Quaternion
+from .arrays import as_array, read_array, read_vectors
+from .options import Options, Size, check_options
+from .pixels import round_to_levels, size_mismatch
+from .sets import ImageSet, Indices, PointSet, from_pixels
+from .storage import Budget, convert
+
+
+def load_images(
+    source: Any,
+    *,
+    size: Size | None = None,
+    value_range: tuple[float, float] | None = None,
+    layout: str | None = None,
+    skip_unreadable: bool = False,
+    memory: int | None = None,
+) -> ImageSet:
+    """Read a set of images as upright 8-bit sRGB, with shape (N, H, W, 3).
+
+    Args:
+        source: a folder, a zip or tar archive, an image, or a .npy, .npz or .mat file; a NumPy or
+            torch batch; or a sequence of paths, Pillow images, arrays or (image, label) pairs.
+        size: a side or (width, height) to which every image is centre-cropped and resized.
+        value_range: the values of black and white in arrays that are not uint8; (0, 1) for floats.
+        layout: the order of an array's axes, such as "NCHW", where its shape leaves a doubt.
+        skip_unreadable: list broken files in `.skipped` instead of raising.
+        memory: bytes of RAM for the pixels, by default half of what is available. A larger set
+            is mapped from a temporary file.
+
+    >>> images = load_images(np.full((5, 3, 8, 6), 0.2), size=4)
+    >>> images, np.asarray(images)[0, 0, 0].tolist()
+    (<ImageSet: 5 images of 4x4>, [51, 51, 51])
+    """
+    options = check_options(size, value_range, layout, skip_unreadable, memory)
+    if isinstance(source, ImageSet) and options.shape in (None, source.pixels.shape[1:3]):
+        return source
+    found = _read(source, "the set", options)
+    if found.image_shape is None:
+        raise InputError(
+            f"{found.label} holds {_contents(found)}, not images. Give an (N, H, W, 3) array."
+        )
+    pixels = found.points.reshape(len(found), *found.image_shape, 3)
+    if pixels.dtype != np.uint8:
+        pixels = convert(pixels, round_to_levels, options.budget, found.label)
+    return ImageSet(pixels, found.names, found.ignored, found.skipped, found.resized, found.label)
+
+
+def load_points(
+    *sources: Any,
+    size: Size | None = None,
+    value_range: tuple[float, float] | None = None,
+    layout: str | None = None,
+    skip_unreadable: bool = False,
+    memory: int | None = None,
+) -> tuple[PointSet, ...]:
+    """Read sets as (N, d) matrices of one d that are all uint8, with one divisor, or all floats.
+
+    A source is anything that `load_images` takes, a real (N, d) array or a `Quaternion` array.
+    The options are those of `load_images`; `memory` covers all the sets together. Float images
+    stay floats, unless every value of the set is a whole 8-bit level.
+
+    >>> x, y = load_points(np.zeros((5, 2, 2, 3), np.uint8), np.ones((7, 3, 2, 2)))
+    >>> y.points.shape, y.points.dtype.name, y.divisor
+    ((7, 12), 'uint8', 255.0)
+    """
+    options = check_options(size, value_range, layout, skip_unreadable, memory)
+    labels = "xy" if len(sources) <= 2 else [f"set {n + 1}" for n in range(len(sources))]
+    sets = [_read(source, labels[n], options) for n, source in enumerate(sources)]
+    for other in sets[1:]:
+        if not (
+            other.divisor == sets[0].divisor == 255 and other.image_shape == sets[0].image_shape
+        ):
+            return _make_comparable(sets, options.budget)
+    return tuple(sets)
+
+
+def _read(source: Any, label: str, options: Options) -> PointSet:
+    if type(source) is np.ndarray and source.dtype.kind in "uf":
+        return read_array(source, label, options)
+    if isinstance(source, ImageSet):
+        label = label if source.label == "the set" else source.label
+        pixels = np.ascontiguousarray(source.pixels)
+        source = from_pixels(
+            pixels, label, source.names, source.ignored, source.skipped, source.resized
+        )
+    if isinstance(source, PointSet):
+        return _resize(source, options)
+    if isinstance(source, str | bytes | os.PathLike):
+        from .paths import read_path
+
+        return read_path(source, options)
+    if isinstance(source, Quaternion):
+        if source.array.ndim < 2:
+            raise InputError(f"{label} is one quaternion. A set is an array of shape (N, ...).")
+        return read_vectors(source.array, label, options, source.array.shape[1:-1])
+    if hasattr(source, "getbands"):  # one Pillow image
+        source = [source]
+    if hasattr(source, "__array__") and getattr(getattr(source, "dtype", 0), "kind", "") not in (
+        "O",
+        "U",
+    ):
+        return read_array(as_array(source, label), label, options)
+    from .sequences import read_sequence
+
+    return read_sequence(source, label, options)
+
+
+def _resize(found: PointSet, options: Options) -> PointSet:
+    if found.image_shape is None or options.shape in (None, found.image_shape):
+        return found
+    pixels = found.points.reshape(len(found), *found.image_shape, 3)
+    new = read_array(pixels, found.label, replace(options, layout="NHWC", value_range=None))
+    return replace(
+        found, points=new.points, divisor=new.divisor, image_shape=new.image_shape, resized=True
+    )
+
+
+def _make_comparable(sets: list[PointSet], budget: Budget) -> tuple[PointSet, ...]:
+    images = [found for found in sets if found.image_shape is not None]
+    for found in images[1:]:
+        _check_same_size(images[0], found)
+    quaternions = [found for found in sets if found.quaternion_shape is not None]
+    for found in sets:
+        _check_same_space((quaternions or images or sets)[0], found)
+    if quaternions:
+        sets = [_as_quaternions(found, budget) if found.image_shape else found for found in sets]
+    if any(found.points.dtype != np.uint8 for found in sets):
+        sets = [_as_floats(found, budget) for found in sets]
+    return tuple(sets)
+
+
+def _check_same_size(one: PointSet, other: PointSet) -> None:
+    def first_image(found: PointSet) -> str:
+        if isinstance(found.names, Indices) or found.names[0].isdecimal():
+            return f"{found.label}[{found.names[0]}]"
+        name = found.names[0]
+        return found.label if found.label.endswith(name) else f"{name} in {found.label}"
+
+    if one.image_shape and other.image_shape and one.image_shape != other.image_shape:
+        raise size_mismatch(
+            first_image(one), one.image_shape, first_image(other), other.image_shape
+        )
+
+
+def _check_same_space(model: PointSet, found: PointSet) -> None:
+    length = found.points.shape[1]
+    if model.quaternion_shape is not None and found.image_shape:
+        length = length // 3 * 4
+    grids = [one.image_shape or one.quaternion_shape or () for one in (model, found)]
+    other_grid = len(grids[0]) == len(grids[1]) > 1 and grids[0] != grids[1]
+    if length != model.points.shape[1] or other_grid:
+        raise InputError(
+            f"{model.label} holds {_contents(model)} and {found.label} holds {_contents(found)}. "
+            "The members of both sets must have one shape."
+        )
+    if model.image_shape and not found.image_shape and found.points.dtype == np.uint8:
+        raise InputError(
+            f"{model.label} holds images, whose channels run to 1, and {found.label} holds uint8 "
+            "vectors, which are taken as they are. Reshape those to (N, H, W, 3) if they are images."
+        )
+
+
+def _contents(found: PointSet) -> str:
+    length = found.points.shape[1]
+    if found.image_shape:
+        return f"images of {found.image_shape[1]}x{found.image_shape[0]} ({length} values)"
+    if found.quaternion_shape is not None:
+        return f"quaternion arrays of shape {found.quaternion_shape}"
+    return f"vectors of dimension {length}"
+
+
+def _as_floats(found: PointSet, budget: Budget) -> PointSet:
+    if found.points.dtype != np.uint8:
+        return found
+    points = convert(found.points, lambda rows: rows / found.divisor, budget, found.label)
+    return replace(found, points=points, divisor=1.0)
+
+
+def _as_quaternions(found: PointSet, budget: Budget) -> PointSet:
+    def step(rows: np.ndarray) -> np.ndarray:
+        pure = np.zeros((rows.size // 3, 4))
+        pure[:, 1:] = rows.reshape(-1, 3) / found.divisor
+        return pure.reshape(len(rows), -1)
+
+    points = convert(found.points, step, budget, found.label)
+    return replace(
+        found, points=points, divisor=1.0, image_shape=None, quaternion_shape=found.image_shape
+    )

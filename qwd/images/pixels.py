@@ -1,0 +1,73 @@
+"""Operations on pixels that files and arrays share, so that both give the same result."""
+
+import numpy as np
+
+from ..errors import InputError
+
+
+def to_rgb(pixels: np.ndarray) -> np.ndarray:
+    """(..., 3) from grey or RGB, with any alpha composited on white. uint8, or floats in [0, 1]."""
+    channels = pixels.shape[-1]
+    if channels == 3:
+        return pixels
+    planes = [pixels[..., channel] for channel in range(channels)]
+    if channels in (2, 4):
+        alpha = planes.pop()
+        if pixels.dtype != np.uint8:
+            planes = [plane * alpha + (1 - alpha) for plane in planes]
+        elif alpha.min() < 255:
+            alpha = alpha.astype(np.uint16)
+            planes = [255 - ((255 - plane) * alpha + 127) // 255 for plane in planes]
+    rgb = np.empty((*pixels.shape[:-1], 3), pixels.dtype)
+    for channel in range(3):
+        rgb[..., channel] = planes[channel % len(planes)]
+    return rgb
+
+
+def interleave(pixels: np.ndarray) -> np.ndarray:
+    """A contiguous (..., C) array. Plane by plane is several times faster than NumPy's copy."""
+    if pixels.strides[-1] == pixels.itemsize:
+        return np.ascontiguousarray(pixels)
+    packed = np.empty(pixels.shape, pixels.dtype)
+    for channel in range(pixels.shape[-1]):
+        packed[..., channel] = pixels[..., channel]
+    return packed
+
+
+def round_to_levels(pixels: np.ndarray) -> np.ndarray:
+    """The nearest 8-bit levels to uint16 values, or to floats in [0, 1]."""
+    if pixels.dtype.kind == "f":
+        return np.rint(pixels.clip(0, 1) * 255).astype(np.uint8)
+    return ((pixels.astype(np.uint32) + 128) // 257).astype(np.uint8)
+
+
+def fit(image: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    """Crop an (H, W, 3) image about its centre to the aspect of `shape`, and resize it to that."""
+    from PIL import Image
+
+    height, width = image.shape[:2]
+    scale = min(height / shape[0], width / shape[1])
+    rows, columns = (max(1, round(side * scale)) for side in shape)
+    top, left = (height - rows) // 2, (width - columns) // 2
+    image = image[top : top + rows, left : left + columns]
+
+    def resize(plane: np.ndarray) -> np.ndarray:
+        picture = Image.fromarray(np.ascontiguousarray(plane))
+        return np.asarray(picture.resize(shape[::-1], Image.Resampling.BICUBIC))
+
+    if (rows, columns) == shape:
+        return image
+    if image.dtype == np.uint8:
+        return resize(image)
+    planes = [resize(image[..., channel].astype(np.float32)) for channel in range(3)]
+    return np.stack(planes, axis=-1).clip(0, 1).astype(image.dtype)
+
+
+def size_mismatch(
+    name: str, shape: tuple[int, ...], other_name: str, other_shape: tuple[int, ...]
+) -> InputError:
+    return InputError(
+        f"The images differ in size: {name} is {shape[1]}x{shape[0]} and {other_name} is "
+        f"{other_shape[1]}x{other_shape[0]}. Give --size (size= in Python), such as --size 64, "
+        "to crop and resize them all alike."
+    )

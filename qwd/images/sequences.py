@@ -1,0 +1,191 @@
+"""Lists, datasets and other iterables as sets."""
+
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError
+from ..quaternion import Quaternion
+from ..terminal import Progress
+from .arrays import as_array, read_array, read_vectors
+from .listing import Fetch, Listing, read_file
+from .options import Options
+from .pixels import size_mismatch
+from .sets import Indices, PointSet, from_pixels
+from .storage import Store
+
+_IMAGE_KEYS = ("image", "img", "images", "pixel_values")
+
+
+def read_sequence(source: Any, label: str, options: Options) -> PointSet:
+    items = _indexable(source, label)
+    first = _without_label(items[0], label)
+    if _is_picture(first):
+        if isinstance(items, list) and not all(
+            _is_picture(_without_label(i, label)) for i in items
+        ):
+            return _read_one_by_one(items, label, options)
+        return _read_pictures(items, label, options)
+    if isinstance(first, Quaternion):
+        array = as_array([_without_label(item, label).array for item in items], label)
+        return read_vectors(array, label, options, array.shape[1:-1])
+    if not hasattr(first, "shape") and isinstance(items, list) and first is items[0]:
+        return read_array(as_array(items, label), label, options)  # nested lists of numbers
+    if np.ndim(first) == 4:  # batches, as from a data loader
+        batches = [as_array(_without_label(items[i], label), label) for i in range(len(items))]
+        items = [image for batch in batches for image in batch]
+    stacked = _stack(items, label, options)
+    if stacked is None:
+        return _read_one_by_one(items, label, options)
+    return read_array(stacked, label, _for_stacked(options, stacked))
+
+
+def _indexable(source: Any, label: str) -> Any:
+    """A list, or a dataset that makes its items on demand."""
+    kind = type(source)
+    on_demand = hasattr(kind, "__len__") and hasattr(kind, "__getitem__")
+    if isinstance(source, Mapping) or not (on_demand or hasattr(kind, "__iter__")):
+        raise InputError(
+            f"{label} must be a path, an array or a sequence of images, not {kind.__name__}."
+        )
+    if isinstance(source, set | frozenset):
+        items = sorted(source, key=str)
+    else:
+        items = list(source) if hasattr(kind, "__iter__") else source
+    if len(items) == 0:
+        raise InputError(f"{label} is empty. A set needs at least one member.")
+    return items
+
+
+def _is_path(item: Any) -> bool:
+    return isinstance(item, str | os.PathLike)
+
+
+def _is_picture(item: Any) -> bool:
+    """Whether `item` is a path, the bytes of an image file or a Pillow image."""
+    pillow = sys.modules.get("PIL.Image")
+    return _is_path(item) or isinstance(item, (bytes, pillow.Image) if pillow else bytes)
+
+
+def _without_label(item: Any, label: str) -> Any:
+    if isinstance(item, Mapping):
+        for key in _IMAGE_KEYS:
+            if key in item:
+                return item[key]
+        raise InputError(
+            f"{label} holds records with the keys {list(item)}. Give the images alone, "
+            f"or keep them under one of {', '.join(_IMAGE_KEYS)}."
+        )
+    if isinstance(item, tuple | list) and item:
+        head = item[0]
+        if _is_picture(head) or isinstance(head, Quaternion):
+            return head
+        # A list of equal rows is one image; an image beside anything else is a labelled one.
+        shape = getattr(head, "shape", ())
+        if len(shape) > 1 or (shape and (len(item) == 1 or np.shape(item[1]) != shape)):
+            return head
+    return item
+
+
+def _read_pictures(items: Any, label: str, options: Options) -> PointSet:
+    from .pipeline import decode_listing
+
+    names: Any = Indices(len(items))
+    paths = False
+    if isinstance(items, list):
+        items = [_without_label(item, label) for item in items]
+        names = [_checked_path(x) if _is_path(x) else str(i) for i, x in enumerate(items)]
+        paths = all(map(_is_path, items))
+
+    def entries() -> Iterator[tuple[int, int, Fetch]]:
+        for place in range(len(items)):
+            yield place, 0, partial(_fetch, _without_label(items[place], label))
+
+    def describe(name: str) -> str:
+        return f"{label}[{name}]" if name.isdecimal() and not paths else name
+
+    # The caller's Pillow images may load lazily from a shared file, so they stay on this thread.
+    return decode_listing(Listing(label, names, entries(), describe, parallel=paths), options)
+
+
+def _checked_path(item: Any) -> str:
+    path = Path(item).expanduser()
+    if not path.exists():
+        raise FileNotFoundError(f"There is no file {item}.")
+    if path.is_dir():
+        raise InputError(f"{item} is a folder. Give it by itself, or give a list of image files.")
+    return Path(item).as_posix()
+
+
+def _fetch(item: Any) -> bytes | np.ndarray:
+    if _is_path(item):
+        return read_file(os.path.expanduser(item))  # noqa: PTH111
+    if isinstance(item, bytes):
+        return item
+    from .pillow import to_pixels
+
+    return to_pixels(item)
+
+
+def _stack(items: Any, label: str, options: Options) -> np.ndarray | None:
+    """The items as one array, or None if their shapes or types differ."""
+    store = None
+    with Progress(f"Reading {label}", len(items)) as progress:
+        for place in range(len(items)):
+            item = _without_label(items[place], label)
+            if _is_picture(item):
+                return None
+            array = as_array(item, f"{label}[{place}]")
+            store = store or Store((len(items), *array.shape), array.dtype, options.budget, label)
+            if array.shape != store.array.shape[1:] or array.dtype != store.array.dtype:
+                return None
+            store.write(place, array[None])
+            progress.advance()
+    return store.array if store else None
+
+
+def _for_stacked(options: Options, stacked: np.ndarray) -> Options:
+    """The first axis of stacked items is known to count them."""
+    if stacked.ndim == 3:
+        return replace(options, layout="NHW")
+    if options.layout in ("HWC", "CHW"):
+        return replace(options, layout=f"N{options.layout}")
+    return options
+
+
+def _read_one_by_one(items: Any, label: str, options: Options) -> PointSet:
+    """Read items of mixed kinds, shapes or types, each as a set of its own."""
+    parts: list[PointSet] = []
+    strict = replace(options, skip_unreadable=False)
+    for place in range(len(items)):
+        item, name = _without_label(items[place], label), f"{label}[{place}]"
+        if _is_picture(item):
+            part = _read_pictures([item], name, strict)
+        else:
+            array = as_array(item, name)[None]
+            part = read_array(array, name, _for_stacked(options, array))
+        first = parts[0] if parts else part
+        if first.image_shape and part.image_shape and first.image_shape != part.image_shape:
+            raise size_mismatch(first.label, first.image_shape, name, part.image_shape)
+        if first.image_shape != part.image_shape or first.points.shape != part.points.shape:
+            raise InputError(
+                f"{first.label} and {name} differ in shape. A set is either images, or vectors "
+                "of one length."
+            )
+        parts.append(part)
+
+    eight_bit = all(part.points.dtype == np.uint8 for part in parts)
+    shape = (len(parts), first.points.shape[1])
+    store = Store(shape, np.uint8 if eight_bit else np.float64, options.budget, label)
+    for place, part in enumerate(parts):
+        store.write(place, part.points if eight_bit else part.points / part.divisor)
+    if first.image_shape is None:
+        return read_vectors(store.array, label, options)
+    pixels = store.array.reshape(len(parts), *first.image_shape, 3)
+    return from_pixels(pixels, label, resized=any(part.resized for part in parts))

@@ -1,0 +1,117 @@
+"""Where decoded sets live: in RAM while the budget lasts, otherwise in a temporary file."""
+
+import math
+import weakref
+from collections.abc import Callable, Iterator, Sequence
+from typing import IO, Any
+
+import numpy as np
+
+from .. import memory
+from ..errors import InputError
+
+_ALWAYS_FITS = 64_000_000  # bytes for which the system is not asked how much is free
+_CHUNK_VALUES = 1 << 16  # a chunk and its temporaries stay in the processor's cache
+_RELEASE_BYTES = 1 << 24
+
+
+class Budget:
+    """The RAM that the arrays made by one call may hold together."""
+
+    __slots__ = ("_arrays", "limit")
+
+    def __init__(self, limit: int | None) -> None:
+        self.limit = None if limit is None else memory.parse_amount(limit)
+        self._arrays: list[weakref.ref[np.ndarray]] = []
+
+    def fits(self, size: int) -> bool:
+        alive = [array for reference in self._arrays if (array := reference()) is not None]
+        held = sum(array.nbytes for array in alive)
+        if self.limit is None:
+            if held + size <= _ALWAYS_FITS:
+                return True
+            self.limit = (memory.available() + held) // 2
+        return held + size <= self.limit
+
+    def charge(self, array: np.ndarray) -> None:
+        """Count `array` for as long as it lives."""
+        self._arrays.append(weakref.ref(array))
+
+
+class Store:
+    """An array that is filled row by row. Every array the size of a set is made here."""
+
+    def __init__(self, shape: tuple[int, ...], dtype: Any, budget: Budget, label: str) -> None:
+        self._row_bytes = math.prod(shape[1:]) * np.dtype(dtype).itemsize
+        self._file: IO[bytes] | None = None
+        size = shape[0] * self._row_bytes
+        if size == 0 or budget.fits(size):
+            self.array = np.empty(shape, dtype)
+            budget.charge(self.array)
+        else:
+            self._file = _temporary_file(size, label)
+            weakref.finalize(self, self._file.close)  # the map keeps the data alive
+            self.array = np.memmap(self._file, dtype, "r+", shape=shape)
+
+    def write(self, start: int, rows: np.ndarray) -> None:
+        if self._file is None:
+            self.array[start : start + len(rows)] = rows
+        else:
+            # Pages written through the map would count as this process's memory.
+            self._file.seek(start * self._row_bytes)
+            self._file.write(np.ascontiguousarray(rows, self.array.dtype).data)
+            self._file.flush()
+
+    def scatter(self, places: Sequence[int], rows: np.ndarray) -> None:
+        breaks = (np.flatnonzero(np.diff(places) != 1) + 1).tolist()
+        for start, stop in zip([0, *breaks], [*breaks, len(rows)], strict=True):
+            self.write(places[start], rows[start:stop])
+
+    def without(self, dropped: Sequence[int]) -> np.ndarray:
+        """Close the gaps at the sorted rows `dropped`, and return the rows that remain."""
+        for gaps, (row, stop) in enumerate(zip(dropped, [*dropped[1:], None], strict=False)):
+            for start, rows in chunks(self.array[row + 1 : stop]):
+                self.write(row - gaps + start, rows.copy())
+        return self.array[: len(self.array) - len(dropped)]
+
+
+def chunks(array: np.ndarray, values: int = _CHUNK_VALUES) -> Iterator[tuple[int, np.ndarray]]:
+    """Yield (first row, rows), and drop the pages of a mapped array along the way."""
+    step = max(1, values // max(1, math.prod(array.shape[1:])))
+    touched = 0
+    for start in range(0, len(array), step):
+        rows = array[start : start + step]
+        yield start, rows
+        touched += rows.nbytes
+        if touched > _RELEASE_BYTES or start + step >= len(array):
+            memory.release(array)
+            touched = 0
+
+
+def convert(
+    array: np.ndarray, step: Callable[[np.ndarray], np.ndarray], budget: Budget, label: str
+) -> np.ndarray:
+    """Apply `step` to `array` chunk by chunk, and gather the results in one contiguous array."""
+    sample = step(array[:1])
+    store = Store((len(array), *sample.shape[1:]), sample.dtype, budget, label)
+    growth = max(1, sample.size // array[0].size)
+    for start, rows in chunks(array, _CHUNK_VALUES // growth):
+        store.write(start, step(rows))
+    return store.array
+
+
+def _temporary_file(size: int, label: str) -> IO[bytes]:
+    import shutil
+    import tempfile
+
+    folder = tempfile.gettempdir()
+    free = shutil.disk_usage(folder).free
+    if size > 0.9 * free:
+        raise InputError(
+            f"{label} takes {memory.format_amount(size)} once decoded, which is beyond both the "
+            f"memory budget and the room in {folder} ({memory.format_amount(free)} free). "
+            "Shrink the images with --size (size= in Python), or set TMPDIR to a larger disk."
+        )
+    file = tempfile.TemporaryFile()  # noqa: SIM115
+    file.truncate(size)
+    return file
