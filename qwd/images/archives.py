@@ -1,26 +1,30 @@
 """Zip and tar archives, read in place."""
 
+import io
+import os
 import posixpath
 import struct
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, BinaryIO
-
-import imagecodecs
 
 from ..errors import InputError
 from ..terminal import Progress
 from .limits import check_expansion, check_file_count, check_file_size
-from .listing import Fetch, Listing, image_names
+from .listing import Listing, image_names
 
 if TYPE_CHECKING:
     import tarfile
 
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
-_name_and_extra_lengths = struct.Struct("<26xHH").unpack
+_DIRECT_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+_USUAL_HEADER = 256  # bytes before a member's data, which one read then covers too
+_name_and_extra_lengths = struct.Struct("<26xHH").unpack_from
+
+ReadAt = Callable[[int, int], bytes]
 
 
 @contextmanager
@@ -52,35 +56,26 @@ def open_zip(file: BinaryIO, label: str) -> zipfile.ZipFile:
 
 def list_zip(file: BinaryIO, label: str) -> Listing:
     archive = open_zip(file, label)
-    size = file.seek(0, 2)
     files = [member for member in archive.infolist() if not member.filename.endswith(("/", "\\"))]
     members = {_zip_name(member): member for member in files}
     names = image_names(members, label)
     if any(members[name].flag_bits & _ENCRYPTED for name in names):
         raise InputError(f"{label} is encrypted. Unpack it with its password, and give the folder.")
 
-    def entries() -> Iterator[tuple[int, int, Fetch]]:
-        # ZipFile.read takes longer than decoding a small image, and holds a lock meanwhile.
-        for place, name in enumerate(names):
-            member = members[name]
-            try:
-                check_file_size(max(member.file_size, member.compress_size))
-                if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                    with archive.open(member) as unpacked:
-                        yield (
-                            place,
-                            member.file_size,
-                            partial(bytes, unpacked.read(member.file_size)),
-                        )
-                    continue
-                file.seek(member.header_offset)
-                file.seek(sum(_name_and_extra_lengths(file.read(30))), 1)
-                packed = file.read(min(member.compress_size, size))
-                yield place, len(packed), partial(_unpack, packed, member)
-            except Exception as error:
-                yield place, 0, partial(_fail, error)
+    # ZipFile.read takes as long as decoding a small image, and cannot be shared between processes.
+    direct = all(members[name].compress_type in _DIRECT_METHODS for name in names)
+    read_at, serial = _reader(file)
 
-    return Listing(label, names, entries(), partial(_describe, label), len(files) - len(names))
+    def fetch(place: int) -> bytes:
+        member = members[names[place]]
+        check_file_size(max(member.file_size, member.compress_size))
+        if direct:
+            return _unpack(read_at, member)
+        with archive.open(member) as stream:
+            return stream.read(member.file_size)
+
+    ignored = len(files) - len(names)
+    return Listing(label, names, fetch, partial(_describe, label), ignored, serial or not direct)
 
 
 def list_tar(file: BinaryIO, label: str) -> Listing | None:
@@ -96,25 +91,32 @@ def list_tar(file: BinaryIO, label: str) -> Listing | None:
             return None
         spans, count = _scan_tar(archive, size, label)
     names = image_names(spans, label)
-    stream: Any = archive.fileobj
+    read_at, serial = _reader(archive.fileobj)
+    read_at = lru_cache(maxsize=1)(read_at)  # a link comes right after its target
 
-    def entries() -> Iterator[tuple[int, int, Fetch]]:
-        # A compressed stream only runs forwards cheaply.
-        last, data = None, b""
-        for place in sorted(range(len(names)), key=lambda place: spans[names[place]] or (0, 0)):
-            span = spans[names[place]]
-            try:
-                if span is None:
-                    raise ValueError("it links to no file in the archive")
-                check_file_size(span[1])
-                if span != last:
-                    stream.seek(span[0])
-                    last, data = span, stream.read(span[1])
-                yield place, len(data), partial(bytes, data)
-            except ValueError as error:
-                yield place, 0, partial(_fail, error)
+    def fetch(place: int) -> bytes:
+        if (span := spans[names[place]]) is None:
+            raise ValueError("it links to no file in the archive")
+        offset, length = span
+        check_file_size(length)
+        return read_at(length, offset)
 
-    return Listing(label, names, entries(), partial(_describe, label), count - len(names))
+    # A compressed stream only runs forwards cheaply.
+    order = sorted(range(len(names)), key=lambda place: spans[names[place]] or (0, 0))
+    ignored = count - len(names)
+    return Listing(label, names, fetch, partial(_describe, label), ignored, serial, order)
+
+
+def _reader(stream: Any) -> tuple[ReadAt, bool]:
+    """A function that reads (length, offset), and whether it must stay on one thread."""
+    if isinstance(stream, io.BufferedReader) and hasattr(os, "pread"):
+        return partial(os.pread, stream.fileno()), False
+
+    def read_at(length: int, offset: int) -> bytes:
+        stream.seek(offset)
+        return stream.read(length)
+
+    return read_at, True
 
 
 def _scan_tar(
@@ -165,10 +167,14 @@ def _tidy(name: str) -> str:
     return posixpath.normpath(name).lstrip("/")
 
 
-def _unpack(packed: bytes, member: zipfile.ZipInfo) -> bytes:
-    data = packed
-    if member.compress_type == zipfile.ZIP_DEFLATED and member.file_size:
-        data = imagecodecs.deflate_decode(packed, raw=True, out=member.file_size)
+def _unpack(read_at: ReadAt, member: zipfile.ZipInfo) -> bytes:
+    record = read_at(_USUAL_HEADER + member.compress_size, member.header_offset)
+    start = 30 + sum(_name_and_extra_lengths(record))
+    if start > _USUAL_HEADER:
+        record = read_at(start + member.compress_size, member.header_offset)
+    data = record[start : start + member.compress_size]
+    if member.compress_type == zipfile.ZIP_DEFLATED:
+        data = zlib.decompressobj(-zlib.MAX_WBITS).decompress(data, member.file_size + 1)
     if zlib.crc32(data) != member.CRC:
         raise ValueError("its checksum in the archive is wrong")
     return data
@@ -176,7 +182,3 @@ def _unpack(packed: bytes, member: zipfile.ZipInfo) -> bytes:
 
 def _describe(label: str, name: str) -> str:
     return f"{name} in {label}"
-
-
-def _fail(error: Exception) -> bytes:
-    raise error

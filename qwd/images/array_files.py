@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from typing import IO, BinaryIO
+from typing import IO, Any, BinaryIO
 
 import numpy as np
 
@@ -51,7 +51,7 @@ def read_npz(file: BinaryIO, label: str, options: Options) -> PointSet:
     return read_array(array, label, options)
 
 
-def read_mat(file: BinaryIO, label: str, options: Options) -> PointSet:
+def read_mat(file: Any, label: str, options: Options) -> PointSet:
     from scipy.io import matlab
 
     with intact(label, "a MATLAB file"):

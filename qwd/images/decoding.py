@@ -6,6 +6,7 @@ plain JPEG go straight to libpng and libjpeg-turbo, and Pillow is loaded only fo
 
 import re
 import struct
+from typing import Any
 
 import imagecodecs
 import numpy as np
@@ -76,6 +77,10 @@ def _decode_png(data: bytes) -> np.ndarray:
     if extras:  # libpng would log complaints about chunks that have no bearing on the pixels
         starts, stops = zip(*extras, strict=True)
         bare = b"".join([data[a:b] for a, b in zip((0, *stops), (*starts, None), strict=True)])
+    if data[28]:  # interlaced
+        import logging
+
+        logging.getLogger("imagecodecs").addFilter(_is_news)
     pixels = imagecodecs.png_decode(bare)
     if pixels.itemsize > 1:
         pixels = round_to_levels(pixels)
@@ -84,3 +89,8 @@ def _decode_png(data: bytes) -> np.ndarray:
 
         return pillow.to_pixels(pillow.open_image(data), decoded=pixels)
     return _flatten(pixels)
+
+
+def _is_news(record: Any) -> bool:
+    """False for a notice that libpng gives on each interlaced file, which it decodes rightly."""
+    return "Interlace handling should be turned on" not in record.getMessage()

@@ -4,9 +4,8 @@ import errno
 import os
 import stat
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -15,30 +14,26 @@ from ..terminal import Progress
 from .limits import check_file_count, check_file_size
 
 READABLE = frozenset(
-    "apng avif bmp dib gif j2k jfif jp2 jpe jpeg jpg mpo pbm pcx pgm png pnm ppm qoi tga tif tiff "
-    "webp".split()
-)
+    ("png", "apng", "jpg", "jpeg", "jpe", "jfif", "mpo", "webp", "avif", "bmp", "dib", "gif")
+) | {"tif", "tiff", "ppm", "pgm", "pbm", "pnm", "jp2", "j2k", "pcx", "qoi", "tga"}
 # Images all the same: to ignore them would quietly measure a part of the set.
-UNSUPPORTED = frozenset("arw cr2 cr3 dcm dng exr heic heif jxl nef orf raf rw2".split())
+UNSUPPORTED = frozenset(
+    ("heic", "heif", "jxl", "exr", "dcm", "dng", "arw", "cr2", "cr3", "nef", "orf", "raf", "rw2")
+)
 IMAGE_SUFFIXES = READABLE | UNSUPPORTED
-
-Fetch = Callable[[], bytes | np.ndarray]
 
 
 @dataclass(frozen=True)
 class Listing:
-    """The images of a set, before they are decoded.
-
-    `entries` yields, in the order that reads fastest, an image's place in `names`, the bytes that
-    the entry holds in memory, and a function that returns the image's file or its pixels.
-    """
+    """The images of a set, before they are decoded."""
 
     label: str
     names: Sequence[str]
-    entries: Iterable[tuple[int, int, Fetch]]
+    fetch: Callable[[int], bytes | np.ndarray]  # from a place in `names` to a file or its pixels
     describe: Callable[[str], str]  # from a name to what messages call that image
     ignored: int = 0
-    parallel: bool = True
+    serial: bool = False  # whether only the calling thread may fetch
+    order: Sequence[int] = ()  # of the places, where another than their own reads faster
 
 
 def suffix(name: str) -> str:
@@ -85,8 +80,8 @@ def list_folder(folder: str) -> Listing:
     root = folder if folder.endswith(("/", os.sep)) else folder + os.sep
     files, special = _walk(root, folder)
     names = image_names(files, folder)
-    entries = ((place, 0, partial(read_file, root + name)) for place, name in enumerate(names))
-    return Listing(folder, names, entries, root.__add__, len(files) + special - len(names))
+    ignored = len(files) + special - len(names)
+    return Listing(folder, names, lambda i: read_file(root + names[i]), root.__add__, ignored)
 
 
 def _hidden(name: str) -> bool:

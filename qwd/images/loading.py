@@ -165,7 +165,7 @@ def _check_same_space(model: PointSet, found: PointSet) -> None:
     if model.image_shape and not found.image_shape and found.points.dtype == np.uint8:
         raise InputError(
             f"{model.label} holds images, whose channels run to 1, and {found.label} holds uint8 "
-            "vectors, which are taken as they are. Reshape those to (N, H, W, 3) if they are images."
+            "vectors, which are taken as they are. If those are images, give them as (N, H, W, 3)."
         )
 
 

@@ -1,7 +1,6 @@
 """A path as a set: a folder, an archive, an array file or one image."""
 
 import os
-from functools import partial
 from pathlib import Path
 
 from ..errors import InputError
@@ -28,8 +27,8 @@ def read_path(source: str | bytes | os.PathLike[str], options: Options) -> Point
     _check_is_file(path)
     ending = suffix(path)
     if ending in IMAGE_SUFFIXES:
-        entries = [(0, 0, partial(read_file, path))]
-        return decode_listing(Listing(label, [Path(path).name], entries, lambda _: label), options)
+        single = Listing(label, [Path(path).name], lambda _: read_file(path), lambda _: label)
+        return decode_listing(single, options)
     with Path(path).open("rb") as file:
         start = file.read(6)
         if ending == "npy" or start == b"\x93NUMPY":

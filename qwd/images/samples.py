@@ -1,5 +1,7 @@
 """The built-in sample set: colour house numbers in the manner of SVHN, drawn from a seed."""
 
+from __future__ import annotations  # keeps numpy.random unloaded until it is used
+
 import operator
 from dataclasses import dataclass
 from functools import cache

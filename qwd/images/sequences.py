@@ -2,9 +2,8 @@
 
 import os
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +13,11 @@ from ..errors import InputError
 from ..quaternion import Quaternion
 from ..terminal import Progress
 from .arrays import as_array, read_array, read_vectors
-from .listing import Fetch, Listing, read_file
+from .listing import Listing, read_file
 from .options import Options
 from .pixels import size_mismatch
 from .sets import Indices, PointSet, from_pixels
-from .storage import Store
+from .storage import Budget, Store, chunks
 
 _IMAGE_KEYS = ("image", "img", "images", "pixel_values")
 
@@ -37,8 +36,11 @@ def read_sequence(source: Any, label: str, options: Options) -> PointSet:
         return read_vectors(array, label, options, array.shape[1:-1])
     if not hasattr(first, "shape") and isinstance(items, list) and first is items[0]:
         return read_array(as_array(items, label), label, options)  # nested lists of numbers
-    if np.ndim(first) == 4:  # batches, as from a data loader
+    if len(getattr(first, "shape", ())) == 4 or getattr(source, "batch_sampler", None) is not None:
+        # Batches, as from a data loader.
         batches = [as_array(_without_label(items[i], label), label) for i in range(len(items))]
+        if len({batch.ndim for batch in batches}) > 1:
+            raise InputError(f"{label} mixes a batch with other data. Give the images alone.")
         items = [image for batch in batches for image in batch]
     stacked = _stack(items, label, options)
     if stacked is None:
@@ -103,15 +105,14 @@ def _read_pictures(items: Any, label: str, options: Options) -> PointSet:
         names = [_checked_path(x) if _is_path(x) else str(i) for i, x in enumerate(items)]
         paths = all(map(_is_path, items))
 
-    def entries() -> Iterator[tuple[int, int, Fetch]]:
-        for place in range(len(items)):
-            yield place, 0, partial(_fetch, _without_label(items[place], label))
+    def fetch(place: int) -> bytes | np.ndarray:
+        return _fetch(_without_label(items[place], label))
 
     def describe(name: str) -> str:
         return f"{label}[{name}]" if name.isdecimal() and not paths else name
 
-    # The caller's Pillow images may load lazily from a shared file, so they stay on this thread.
-    return decode_listing(Listing(label, names, entries(), describe, parallel=paths), options)
+    # The caller's datasets and lazy Pillow images need not be safe to use from other threads.
+    return decode_listing(Listing(label, names, fetch, describe, serial=not paths), options)
 
 
 def _checked_path(item: Any) -> str:
@@ -161,31 +162,40 @@ def _for_stacked(options: Options, stacked: np.ndarray) -> Options:
 
 def _read_one_by_one(items: Any, label: str, options: Options) -> PointSet:
     """Read items of mixed kinds, shapes or types, each as a set of its own."""
-    parts: list[PointSet] = []
-    strict = replace(options, skip_unreadable=False)
-    for place in range(len(items)):
-        item, name = _without_label(items[place], label), f"{label}[{place}]"
-        if _is_picture(item):
-            part = _read_pictures([item], name, strict)
-        else:
-            array = as_array(item, name)[None]
-            part = read_array(array, name, _for_stacked(options, array))
-        first = parts[0] if parts else part
-        if first.image_shape and part.image_shape and first.image_shape != part.image_shape:
-            raise size_mismatch(first.label, first.image_shape, name, part.image_shape)
-        if first.image_shape != part.image_shape or first.points.shape != part.points.shape:
-            raise InputError(
-                f"{first.label} and {name} differ in shape. A set is either images, or vectors "
-                "of one length."
-            )
-        parts.append(part)
-
-    eight_bit = all(part.points.dtype == np.uint8 for part in parts)
-    shape = (len(parts), first.points.shape[1])
-    store = Store(shape, np.uint8 if eight_bit else np.float64, options.budget, label)
-    for place, part in enumerate(parts):
-        store.write(place, part.points if eight_bit else part.points / part.divisor)
+    first = _read_item(items[0], f"{label}[0]", options)
+    shape = (len(items), first.points.shape[1])
+    store, resized = Store(shape, np.uint8, options.budget, label), False
+    with Progress(f"Reading {label}", len(items)) as progress:
+        for place in range(len(items)):
+            part = _read_item(items[place], f"{label}[{place}]", options)
+            _check_alike(first, part)
+            if part.points.dtype != np.uint8 and store.array.dtype == np.uint8:
+                levels, store = store.array, Store(shape, np.float64, options.budget, label)
+                for start, rows in chunks(levels[:place]):
+                    store.write(start, rows / (255 if first.image_shape else 1))
+            eight_bit = store.array.dtype == np.uint8
+            store.write(place, part.points if eight_bit else part.points / part.divisor)
+            resized |= part.resized
+            progress.advance()
     if first.image_shape is None:
         return read_vectors(store.array, label, options)
-    pixels = store.array.reshape(len(parts), *first.image_shape, 3)
-    return from_pixels(pixels, label, resized=any(part.resized for part in parts))
+    return from_pixels(store.array.reshape(-1, *first.image_shape, 3), label, resized=resized)
+
+
+def _read_item(item: Any, label: str, options: Options) -> PointSet:
+    item = _without_label(item, label)
+    options = replace(options, budget=Budget(None))  # the result is copied at once
+    if _is_picture(item):
+        return _read_pictures([item], label, options)
+    array = as_array(item, label)[None]
+    return read_array(array, label, _for_stacked(options, array))
+
+
+def _check_alike(first: PointSet, other: PointSet) -> None:
+    if first.image_shape and other.image_shape and first.image_shape != other.image_shape:
+        raise size_mismatch(first.label, first.image_shape, other.label, other.image_shape)
+    if first.image_shape != other.image_shape or first.points.shape != other.points.shape:
+        raise InputError(
+            f"{first.label} and {other.label} differ in shape. A set is either images, or vectors "
+            "of one length."
+        )
