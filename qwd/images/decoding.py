@@ -81,7 +81,10 @@ def _decode_png(data: bytes) -> np.ndarray:
         import logging
 
         logging.getLogger("imagecodecs").addFilter(_is_news)
-    pixels = imagecodecs.png_decode(bare)
+    try:
+        pixels = imagecodecs.png_decode(bare)
+    except (imagecodecs.PngError, UnicodeError) as error:  # libpng's message can arrive garbled
+        raise ValueError("its PNG data is damaged") from error
     if pixels.itemsize > 1:
         pixels = round_to_levels(pixels)
     if has_metadata:

@@ -4,8 +4,6 @@ import os
 from pathlib import Path
 
 from ..errors import InputError
-from . import array_files
-from .archives import list_tar, list_zip
 from .listing import IMAGE_SUFFIXES, Listing, list_folder, read_file, suffix
 from .options import Options
 from .pipeline import decode_listing
@@ -25,10 +23,17 @@ def read_path(source: str | bytes | os.PathLike[str], options: Options) -> Point
     if os.path.isdir(path):  # noqa: PTH112
         return decode_listing(list_folder(path), options)
     _check_is_file(path)
-    ending = suffix(path)
-    if ending in IMAGE_SUFFIXES:
+    if suffix(path) in IMAGE_SUFFIXES:
         single = Listing(label, [Path(path).name], lambda _: read_file(path), lambda _: label)
         return decode_listing(single, options)
+    return _read_container(path, label, options)
+
+
+def _read_container(path: str, label: str, options: Options) -> PointSet:
+    from . import array_files
+    from .archives import list_tar, list_zip
+
+    ending = suffix(path)
     with Path(path).open("rb") as file:
         start = file.read(6)
         if ending == "npy" or start == b"\x93NUMPY":
