@@ -37,9 +37,9 @@ class BatchNorm(nn.Module):
         self.register_buffer("running_var", torch.ones(numbers))
 
     def forward(self, x: Tensor) -> Tensor:
-        weight = self.weight.repeat(self.n)
+        weight = _share(self.weight, self.n)
         if self.n == 1 or not self.training:
-            var = self.running_var if self.n == 1 else self.running_var.repeat(self.n)
+            var = _share(self.running_var, self.n)
             return F.batch_norm(
                 x, self.running_mean, var, weight, self.bias, self.training, self.momentum, EPSILON
             )
@@ -54,9 +54,14 @@ class BatchNorm(nn.Module):
         return y
 
 
+def _share(values: Tensor, n: int) -> Tensor:
+    """One value for each number as one for each real channel."""
+    return values if n == 1 else torch.cat([values] * n)
+
+
 def _pool(values: Tensor, n: int) -> Tensor:
     """Give each channel the mean over the n components of its number."""
-    return values.view(n, -1).mean(0).repeat(n)
+    return _share(values.view(n, -1).mean(0), n)
 
 
 def _spread(values: Tensor, x: Tensor) -> Tensor:
@@ -79,7 +84,8 @@ class _Fused(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor, n: int) -> tuple[Tensor, ...]:
         # Float32 running statistics make the kernel return float32 for a bfloat16 input.
-        mean, var = torch.batch_norm_update_stats(x, bias.clone(), bias.clone(), 0.0)
+        unused = torch.zeros_like(bias)
+        mean, var = torch.batch_norm_update_stats(x, unused, unused, 0.0)
         var = _pool(var, n)
         ctx.n = n
         ctx.save_for_backward(x, weight, bias, mean, var)
@@ -90,7 +96,9 @@ class _Fused(torch.autograd.Function):
     def backward(ctx: Any, grad: Tensor, *_: Tensor) -> tuple[Tensor | None, ...]:
         x, weight, bias, mean, var = ctx.saved_tensors
         if torch.is_grad_enabled():  # a second derivative will follow, as in a gradient penalty
-            inputs = [t if t.requires_grad else t.detach().requires_grad_() for t in (x, weight, bias)]
+            inputs = [
+                t if t.requires_grad else t.detach().requires_grad_() for t in (x, weight, bias)
+            ]
             y = _normalise(inputs[0], inputs[1], inputs[2], ctx.n)[0]
             return *torch.autograd.grad(y, inputs, grad, create_graph=True), None
         inverse = (var + EPSILON).rsqrt()

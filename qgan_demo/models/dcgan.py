@@ -83,6 +83,12 @@ class Critic(nn.Module):
         pixels = (shape[0] >> len(widths)) * (shape[1] >> len(widths))
         self.score = Linear(widths[-1] * pixels, 1, algebra=REAL, bias=False, **options)
 
-    def forward(self, images: Tensor) -> Tensor:
-        features = self.body(images).movedim(1, 3).flatten(1)
-        return self.score(features.to(self.score.factors.dtype))[:, 0]
+    def forward(self, *batches: Tensor) -> Tensor:
+        """Score several batches in one pass. Each keeps its own batch statistics."""
+        x = torch.cat(batches) if len(batches) > 1 else batches[0]
+        for layer in self.body:
+            if isinstance(layer, BatchNorm) and len(batches) > 1:
+                x = torch.cat([layer(part) for part in x.split([len(b) for b in batches])])
+            else:
+                x = layer(x)
+        return self.score(x.movedim(1, 3).flatten(1).to(self.score.factors.dtype))[:, 0]

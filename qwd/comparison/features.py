@@ -147,7 +147,8 @@ class _Pretrained:
         settings = network.pretrained_cfg
         self.size, self.interpolation = settings["input_size"][1:], settings["interpolation"]
         self.mean, self.std = (
-            255 * torch.tensor(settings[key], device=device).view(3, 1, 1) for key in ("mean", "std")
+            255 * torch.tensor(settings[key], device=device).view(3, 1, 1)
+            for key in ("mean", "std")
         )
         self.classifier = copy.deepcopy(network.get_classifier())
         self.device, self.dtype = device, dtype
@@ -170,7 +171,9 @@ class _Pretrained:
         if not isinstance(self.classifier, torch.nn.Linear | torch.nn.Conv2d):
             raise InputError(f"{self.name} has no single classifier. Name an ImageNet classifier.")
         weight = self.classifier.weight.flatten(1)
-        return torch.nn.functional.linear(torch.tensor(features), weight, self.classifier.bias).numpy()
+        return torch.nn.functional.linear(
+            torch.tensor(features), weight, self.classifier.bias
+        ).numpy()
 
 
 def _load(name: str) -> tuple[Any, str]:

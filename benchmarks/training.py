@@ -1,0 +1,129 @@
+"""Time one iteration of Algorithm 1 against plain PyTorch, and one step of every method.
+
+The quaternion peer is GPL and no dependency: pip install quaternion-neural-networks
+"""
+
+import statistics
+import time
+from importlib.util import find_spec
+from itertools import count, pairwise
+
+import torch
+from torch import nn
+
+from qgan_demo import Config
+from qgan_demo.training.checkpoint import new_method
+from qgan_demo.training.stepper import Stepper
+
+from .harness import duration, header, parser, row
+
+
+def random_pixels(size):
+    return torch.randint(256, (1024, size, size, 3), dtype=torch.uint8).numpy()
+
+
+def ours(config, device):
+    stepper, steps = Stepper(new_method(config, device), random_pixels(config.size)), count(1)
+    return lambda: stepper(next(steps)), stepper.method
+
+
+def plain(config, device, conv, transposed, norm, channels):
+    """Algorithm 1 as it is usually written, in float32, on the given layers."""
+    widths = [config.width << level for level in range(config.size.bit_length() - 3)]
+    generator = nn.Sequential(transposed(config.latent, widths[-1], 4, bias=False))
+    for coarse, fine in pairwise([*widths[::-1], channels]):
+        generator.extend(
+            [norm(coarse), nn.ReLU(True), transposed(coarse, fine, 4, 2, 1, bias=False)]
+        )
+    generator.append(nn.Tanh()).to(device)
+    critic = nn.Sequential(conv(channels, widths[0], 4, 2, 1), nn.LeakyReLU(0.2, True))
+    for fine, coarse in pairwise(widths):
+        critic.extend(
+            [conv(fine, coarse, 4, 2, 1, bias=False), norm(coarse), nn.LeakyReLU(0.2, True)]
+        )
+    critic.extend([nn.Flatten(), nn.Linear(16 * widths[-1], 1, bias=False)]).to(device)
+    for_critic, for_generator = (
+        torch.optim.RMSprop(network.parameters(), config.learning_rate)
+        for network in (critic, generator)
+    )
+    data = torch.rand(1024, channels, config.size, config.size, device=device) * 2 - 1
+
+    def fake():
+        return generator(torch.randn(config.batch, config.latent, 1, 1, device=device))
+
+    def iteration():
+        for _ in range(config.critic_steps):
+            with torch.no_grad():
+                generated = fake()
+            real = data[torch.randint(len(data), (config.batch,), device=device)]
+            for_critic.zero_grad()
+            (critic(generated).mean() - critic(real).mean()).backward()
+            for_critic.step()
+            for weight in critic.parameters():
+                weight.data.clamp_(-config.clip, config.clip)
+        critic.requires_grad_(False)
+        for_generator.zero_grad()
+        (-critic(fake()).mean()).backward()
+        for_generator.step()
+        critic.requires_grad_(True)
+
+    return iteration, nn.ModuleList([generator, critic])
+
+
+def algorithm_1(arguments):
+    shape, device = {"width": arguments.width, "size": arguments.size}, arguments.device
+    config = Config.of(**shape)
+    jobs = {
+        "wqgan": ours(config, device),
+        "wgan": ours(Config.of("wgan", **shape), device),
+        "wqgan, float32": ours(Config.of(precision="float32", **shape), device),
+        "plain, torch.nn": plain(config, device, nn.Conv2d, nn.ConvTranspose2d, nn.BatchNorm2d, 3),
+    }
+    if find_spec("quaternion_neural_networks"):
+        import quaternion_neural_networks as peer
+
+        layers = peer.QuatConv2d, peer.QuatConvTranspose2d, peer.QuaternionBatchNorm2d
+        jobs["plain, quaternion-neural-networks"] = plain(config, device, *layers, 4)
+    return jobs
+
+
+def methods(arguments):
+    shape = {"width": arguments.width, "size": arguments.size}
+    configs = {name: Config.of(name, **shape) for name in ("wqgan", "wgan", "qgan", "gan", "ddpm")}
+    configs["best"] = Config.of(preset="best", **shape)
+    return {name: ours(config, arguments.device) for name, config in configs.items()}
+
+
+def race(jobs, seconds, device):
+    """Median times of jobs that take turns, so that a drifting machine treats all alike."""
+    times = {name: [] for name in jobs}
+    deadline = time.perf_counter() + seconds
+    while time.perf_counter() < deadline or min(map(len, times.values())) < 4:
+        for name, (job, _) in jobs.items():
+            for _ in range(2):  # the first pass refills the caches
+                start = time.perf_counter()
+                job()
+                if device != "cpu":
+                    torch.accelerator.synchronize()
+            times[name].append(time.perf_counter() - start)
+    return {name: statistics.median(values) for name, values in times.items()}
+
+
+def main():
+    arguments = parser(__doc__, needs_data=False)
+    arguments.add_argument("--methods", action="store_true", help="time every method instead")
+    arguments.add_argument("--width", type=int, default=32)
+    arguments.add_argument("--size", type=int, default=32)
+    arguments.add_argument("--seconds", type=float, default=20)
+    arguments.add_argument("--device", default="cpu")
+    arguments = arguments.parse_args()
+    jobs = (methods if arguments.methods else algorithm_1)(arguments)
+    times = race(jobs, arguments.seconds, arguments.device)
+    header(f"Width {arguments.width}, {arguments.size} px", "Step", "Against wqgan", "Weights")
+    for name, (_, networks) in jobs.items():
+        weights = sum(p.numel() for p in networks.parameters() if p.requires_grad)
+        row(name, duration(times[name]), f"{times[name] / times['wqgan']:.2f}", f"{weights:,}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,14 @@
+from . import layers as layers
+from . import models as models
+from .bounds import critic_bounds as critic_bounds
+from .evaluation import evaluate as evaluate
+from .experiments import experiment as experiment
+from .metrics import frechet_distance as frechet_distance
+from .metrics import inception_score as inception_score
+from .sampling import sample as sample
+from .training.config import Config as Config
+from .training.loop import resume as resume
+from .training.loop import train as train
+from .training.run import DivergenceError as DivergenceError
+from .training.run import Run as Run
+from .validation import validate as validate

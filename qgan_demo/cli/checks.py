@@ -1,0 +1,127 @@
+"""`qgan validate` and `qgan evaluate`."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, astuple
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from qwd.cli.common import Json, Layout, Size, SkipUnreadable, ValueRange, print_json
+from qwd.errors import InputError
+from qwd.files import check_writable
+from qwd.terminal import plain
+
+from ..training.config import INCEPTION
+from .options import Device, Seed, given, option, reading, require_torch
+
+if TYPE_CHECKING:
+    from ..validation import Validation
+
+
+def validate(
+    a: Annotated[Path | None, typer.Argument(help="A set of images. Default: built-in.")] = None,
+    b: Annotated[Path | None, typer.Argument(help="Another set of images.")] = None,
+    run: Annotated[
+        Path | None, typer.Option("--run", metavar="RUN", help="Take this run's critic; fit none.")
+    ] = None,
+    count: Annotated[int, option("Images drawn from each set.")] = 64,
+    steps: Annotated[int | None, option("Updates of each fitted critic. Default: 400.")] = None,
+    width: Annotated[int | None, option("Width of each fitted critic. Default: 32.")] = None,
+    lipschitz: Annotated[
+        list[str] | None,
+        option("Fit only this one; can be repeated.", "clip|penalty|spectral|pairwise"),
+    ] = None,
+    plot: Annotated[
+        Path | None, option("Plot scores against the exact potentials.", "FILE.png")
+    ] = None,
+    size: Size = None,
+    seed: Seed = 0,
+    device: Device = "auto",
+    skip_unreadable: SkipUnreadable = False,
+    value_range: ValueRange = None,
+    layout: Layout = None,
+    json: Json = False,
+) -> None:
+    """Set critics against the exact QWD of two small batches."""
+    require_torch("validate")
+    fitting = given({"steps": steps, "width": width, "constraints": lipschitz or None})
+    if run is not None and fitting:
+        raise InputError("--run fits no critic: leave out --steps, --width and --lipschitz.")
+    if plot is not None and check_writable(plot).suffix.lower() not in (".png", ".pdf", ".svg"):
+        raise InputError(f"Cannot write {plot}: give a .png, .pdf or .svg file.")
+    from .. import plots, validation
+
+    options = reading(skip_unreadable, value_range, layout)
+    result = validation.validate(
+        a, b, run=run, count=count, size=size, seed=seed, reading=options, device=device, **fitting
+    )
+    if plot is not None:
+        plots.plot_validation(result, plot)
+    if json:
+        print_json(result.as_dict())
+        return
+    _print_bounds("Batches" if run else "Fitted batches", result)
+    if result.fresh is None:
+        print("No images are left for fresh batches. Lower --count to keep some back.\n")
+    else:
+        _print_bounds("Fresh batches", result.fresh)
+    print(
+        "The raw gap is no bound. A c-transform bound shows only what it adds to the zero critic."
+    )
+    if plot is not None:
+        print(f"Plot: {plain(plot)}")
+
+
+def _print_bounds(title: str, result: Validation) -> None:
+    def cell(value: float) -> str:
+        share = f" ({value / result.exact:6.1%})" if result.exact else ""
+        return f"{value:.4f}{share}".rjust(20)
+
+    print(f"{title}, {result.n} against {result.m} images: exact QWD {result.exact:.4f}")
+    print(f"{'critic':14}{'raw gap':>20}{'rescaled bound':>20}{'c-transform bound':>20}")
+    rows = {name: astuple(bounds) for name, bounds in result.critics.items()}
+    for name, values in (rows | {"zero": (0.0, 0.0, result.zero_critic_bound)}).items():
+        print(f"{name:14}{''.join(map(cell, values))}")
+    print()
+
+
+def evaluate(
+    generated: Annotated[
+        Path, typer.Argument(metavar="RUN", help="A run's folder, or any set of generated images.")
+    ],
+    real: Annotated[
+        Path | None, typer.Argument(metavar="[DATA]", help="Real images. Default: the run's own.")
+    ] = None,
+    count: Annotated[int, option("Generated images to score.")] = 1000,
+    real_count: Annotated[int, option("Real images to score them against.")] = 2000,
+    features: Annotated[str, option("The timm model that gives features.", "NAME")] = INCEPTION,
+    size: Size = None,
+    seed: Seed = 0,
+    device: Device = "auto",
+    skip_unreadable: SkipUnreadable = False,
+    value_range: ValueRange = None,
+    layout: Layout = None,
+    json: Json = False,
+) -> None:
+    """Compute FID and the Inception Score."""
+    require_torch("evaluate", "timm")
+    from .. import evaluation, metrics
+
+    result = evaluation.evaluate(
+        generated,
+        real,
+        count=count,
+        real_count=real_count,
+        features=features,
+        size=size,
+        seed=seed,
+        reading=reading(skip_unreadable, value_range, layout),
+        device=device,
+    )
+    if json:
+        print_json(asdict(result))
+    else:
+        print(f"FID  {result.fid:.2f}\nIS   {result.inception_score:.3f}")
+        print(metrics.fid_note(result.weights, result.n, result.m))

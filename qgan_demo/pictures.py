@@ -1,0 +1,67 @@
+"""Generated images as a grid, an array or a folder."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from qwd.errors import InputError
+from qwd.files import atomic_write, check_writable
+
+from .training.run import check_unused
+from .training.sets import Pixels
+
+_GAP = 2
+_MOST_IN_GRID = 10_000
+
+
+def grid(images: Pixels, columns: int | None = None) -> Pixels:
+    """(N, H, W, 3) images side by side on white, in a square unless `columns` is given.
+
+    >>> grid(np.zeros((5, 8, 8, 3), np.uint8)).shape
+    (18, 28, 3)
+    """
+    count, height, width, _ = images.shape
+    columns = columns or math.isqrt(count - 1) + 1
+    cells = np.pad(
+        images, ((0, -count % columns), (0, _GAP), (0, _GAP), (0, 0)), constant_values=255
+    )
+    rows = cells.reshape(-1, columns, height + _GAP, width + _GAP, 3).swapaxes(1, 2)
+    return rows.reshape(-1, columns * (width + _GAP), 3)[:-_GAP, :-_GAP]
+
+
+def save_grid(images: Pixels, path: Path) -> None:
+    with atomic_write(path) as file:
+        Image.fromarray(grid(images)).save(file, "PNG")
+
+
+def check_output(path: Path, count: int) -> None:
+    """Refuse, before any work, an output that `save_images` could not write."""
+    suffix = path.suffix.lower()
+    if suffix in (".png", ".npz"):
+        check_writable(path)
+    elif suffix in Image.registered_extensions() or suffix in (".npy", ".zip", ".tar"):
+        raise InputError(f"Cannot write {path}: give a folder, an .npz file or a .png grid.")
+    else:
+        check_unused(path, "Give a new folder, so that its images are not mixed with others.")
+    if suffix == ".png" and count > _MOST_IN_GRID:
+        raise InputError(f"A grid holds up to {_MOST_IN_GRID:,} images. Give a folder or an .npz.")
+
+
+def save_images(images: Pixels, path: Path) -> None:
+    """Write a .png grid, an .npz with the array `images`, or else a folder of PNG files."""
+    check_output(path, len(images))
+    if path.suffix.lower() == ".png":
+        save_grid(images, path)
+    elif path.suffix.lower() == ".npz":
+        with atomic_write(path) as file:
+            np.savez(file, images=images)
+    else:
+        path.mkdir(parents=True, exist_ok=True)
+        digits = max(5, len(str(len(images))))
+        for index, image in enumerate(images):
+            # Renamed when whole, but not synced: a disk flush an image would dominate the time.
+            partial = path / f".{index}.partial"
+            Image.fromarray(image).save(partial, "PNG", compress_level=1)
+            partial.replace(path / f"{index:0{digits}d}.png")

@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+import torch
+
+import qwd
+from qgan_demo import Config, train
+
+
+@pytest.fixture(autouse=True)
+def _seeded_and_private(monkeypatch, tmp_path):
+    torch.manual_seed(0)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+
+
+@pytest.fixture(scope="session")
+def pixels():
+    return np.asarray(qwd.house_numbers(48))
+
+
+@pytest.fixture(scope="session")
+def images_file(pixels, tmp_path_factory):
+    path = tmp_path_factory.mktemp("data") / "images.npy"
+    np.save(path, pixels)
+    return path
+
+
+@pytest.fixture(scope="session")
+def tiny():
+    """Makes configurations whose steps take milliseconds."""
+
+    def config(method="wqgan", preset="default", **settings):
+        small = {"steps": 4, "width": 4, "batch": 4, "check_every": 2}
+        small |= {"sampling_steps": 2} if method == "ddpm" else {"latent": 8}
+        return Config.of(method, preset, **small | settings)
+
+    return config
+
+
+@pytest.fixture(scope="session")
+def run(images_file, tiny, tmp_path_factory):
+    """A finished run, which tests must leave unchanged."""
+    return train(images_file, tmp_path_factory.mktemp("run"), tiny(), device="cpu")
+
+
+@pytest.fixture
+def no_plots(monkeypatch):
+    """Drawing the curves takes longer than a tiny run."""
+    monkeypatch.setattr("qgan_demo.training.loop.plot_curves", lambda log, path: None)
+
+
+@pytest.fixture
+def small_model(monkeypatch):
+    """Stands in for the download: timm's smallest network, with seeded random weights."""
+    import timm
+
+    def load(name):
+        with torch.random.fork_rng():
+            torch.manual_seed(0)
+            network = timm.create_model("test_resnet", zero_init_last=False)
+        network.pretrained_cfg["input_size"] = (3, 32, 32)
+        return network.eval().requires_grad_(False), name
+
+    monkeypatch.setattr("qwd.comparison.features._load", load)
