@@ -1,5 +1,6 @@
 """Reading sets: qwd beside a plain Pillow loop, which must give the same pixels."""
 
+import os
 import subprocess
 import sys
 import tarfile
@@ -14,7 +15,7 @@ from PIL import Image
 
 from qwd.images import house_numbers, load_images, load_points
 
-SECONDS = 0.7
+SECONDS = 1.0
 PILLOW_SCRIPT = """
 import sys, pathlib, numpy, PIL.Image
 files = sorted(pathlib.Path(sys.argv[1]).iterdir())
@@ -73,6 +74,8 @@ def time_files(data, scratch):
     photos = save(scratch / "photos", (f.resize((4000, 3000)) for f in flowers[:8]), quality=90)
     few = save(scratch / "few", (f.resize((32, 32)) for f in flowers[:100]))
 
+    if hasattr(os, "sync"):
+        os.sync()  # or writing these files back would compete with the first timings
     header("Set", "qwd", "Pillow loop", "Gain")
     for name, path, side in [
         ("10,000 JPEG, 32 px, zip", cifar, None),

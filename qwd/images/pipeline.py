@@ -24,7 +24,7 @@ _BATCH_BYTES = 1 << 22
 _MAX_WORKERS = 16
 _PIXELS_IN_FLIGHT = 100_000_000  # across all workers, each of which holds a few copies
 _FORK_FROM_IMAGES = 2000
-_THREADS_FROM_PIXELS = 48 * 48  # below this, threads lose more to the interpreter's lock
+_TINY_PIXELS = 48 * 48
 
 Content = bytes | np.ndarray | Exception
 
@@ -103,12 +103,15 @@ def _decode_all(listing: Listing, shape: tuple[int, int] | None) -> Generator[_B
     step = max(1, min(_BATCH_IMAGES, _BATCH_PIXELS // probe.largest))
     tasks = [order[start : start + step] for start in range(0, len(order), step)]
     workers = min(parallel.cores(), _MAX_WORKERS, len(tasks), _PIXELS_IN_FLIGHT // probe.largest)
-    many = len(order) >= _FORK_FROM_IMAGES
+    fork = len(order) >= _FORK_FROM_IMAGES and not listing.serial and parallel.can_fork()
+    if not fork and probe.largest < _TINY_PIXELS:
+        # Threads queue for the interpreter's lock between tiny images, above all between JPEGs.
+        workers = min(workers, 2 if suffix(listing.names[0]) == "png" else 1)
     try:
-        if workers > 1 and many and not listing.serial and parallel.can_fork():
-            yield from parallel.forked_map(decode_places, tasks, workers)
-        elif workers <= 1 or probe.largest < _THREADS_FROM_PIXELS:
+        if workers <= 1:
             yield from map(decode_places, tasks)
+        elif fork:
+            yield from parallel.forked_map(decode_places, tasks, workers)
         elif listing.serial:
             yield from parallel.threaded_map(
                 lambda fetched: _decode_batch(fetched.__getitem__, list(fetched), shape, stop),

@@ -108,9 +108,10 @@ def test_grey_and_cmyk_profiles_are_applied(encode):
     half_the_light = read(encode(Image.new("L", (2, 2), 128), icc_profile=linear))
     assert_allclose(half_the_light.astype(int), 188, atol=1)
 
-    # A press on which any ink at all prints the grey of lightness 50.
+    # A press on which all four inks print black, and fewer the grey of lightness 50.
     identity, matrix = bytes(range(256)), (65536 * np.eye(3)).astype(">i4").tobytes()
-    table = b"mft1\0\0\0\0\4\3\2\0" + matrix + identity * 4 + b"\x80" * 48 + identity * 3
+    colours = b"\x80\x80\x80" * 15 + b"\0\x80\x80"
+    table = b"mft1\0\0\0\0\4\3\2\0" + matrix + identity * 4 + colours + identity * 3
     press = one_tag_profile(b"prtrCMYKLab ", b"A2B0", table)
     red = Image.new("CMYK", (8, 8), (0, 255, 255, 0))
     assert_allclose(read(encode(red, "JPEG", icc_profile=press)).astype(int), 119, atol=1)

@@ -20,7 +20,7 @@ def workers(request, monkeypatch):
     monkeypatch.setattr(parallel, "can_fork", lambda: request.param == "processes")
     monkeypatch.setattr(pipeline, "_BATCH_IMAGES", 4)
     monkeypatch.setattr(pipeline, "_FORK_FROM_IMAGES", 0)
-    monkeypatch.setattr(pipeline, "_THREADS_FROM_PIXELS", 0)
+    monkeypatch.setattr(pipeline, "_TINY_PIXELS", 0)
 
 
 @pytest.mark.parametrize("kind", ["folder", "zip", "tar", "tar.gz"])
