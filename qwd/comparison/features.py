@@ -16,6 +16,10 @@ if TYPE_CHECKING:
 
 Features = NDArray[np.float32]
 
+# Architectures whose FID was measured to survive bfloat16, and how many of their first blocks must
+# stay in float32: rounding there erases the detail of low-contrast images.
+_FLOAT32_STEMS = {"inception_v3": 2}
+
 
 class FeatureExtractor:
     """Maps uint8 (N, H, W, 3) images to float32 (N, d) features, `batch_size` at a time."""
@@ -83,7 +87,7 @@ def feature_extractor(
     batch. A timm model sees whole images, resized to its own input size and normalised its own
     way, and gives the pooled features before its classifier; `.logits` applies that classifier.
     Its weights are read from safetensors only. `precision` is "float32", "bfloat16", or "auto":
-    bfloat16 on a CPU that has instructions for it.
+    float32, except for Inception v3 on a CPU that has bfloat16 instructions.
 
     >>> mean_colour = feature_extractor(lambda images: images.mean((1, 2)))
     >>> mean_colour(np.full((2, 8, 8, 3), 7, np.uint8)).tolist()
@@ -100,11 +104,12 @@ def feature_extractor(
         raise InputError(f"Features need a timm model's name or a function, not {model!r}.")
     require_extra("gan", f"The model {model}", "torch", "timm", "safetensors")
     where = torch_device(device)
-    if precision == "auto" and where.type != "cpu":
+    measured = model.removeprefix("timm/").split(".")[0] in _FLOAT32_STEMS
+    if precision == "auto" and not (measured and where.type == "cpu"):
         precision = "float32"
     network = _Pretrained(model, where, torch_dtype(precision, where))
     # On the CPU, small batches keep a layer's activations in the cache.
-    return FeatureExtractor(network, network.name, batch_size or (4 if where.type == "cpu" else 64))
+    return FeatureExtractor(network, network.name, batch_size or (8 if where.type == "cpu" else 64))
 
 
 def torch_device(name: str = "auto") -> torch.device:
@@ -151,9 +156,15 @@ class _Pretrained:
             for key in ("mean", "std")
         )
         self.classifier = copy.deepcopy(network.get_classifier())
-        self.device, self.dtype = device, dtype
         _fold_norms(network)
-        self.network = network.to(device, dtype, memory_format=torch.channels_last)
+        self.device, self.input_dtype = device, dtype
+        self.network = network.to(device, memory_format=torch.channels_last)
+        if stem := _FLOAT32_STEMS.get(self.name.split(".")[0]):
+            self.input_dtype, body = torch.float32, list(network.children())[stem:]
+            body[0].register_forward_pre_hook(lambda _, inputs: inputs[0].to(dtype))
+            torch.nn.ModuleList(body).to(dtype)
+        else:
+            network.to(dtype)
 
     def __call__(self, pixels: NDArray[np.uint8]) -> torch.Tensor:
         import torch
@@ -162,7 +173,7 @@ class _Pretrained:
             x = (torch.from_numpy(pixels).to(self.device).movedim(3, 1) - self.mean) / self.std
             mode = "bicubic" if self.interpolation == "bicubic" else "bilinear"
             x = torch.nn.functional.interpolate(x, self.size, mode=mode, antialias=True)
-            x = x.to(self.dtype, memory_format=torch.channels_last)
+            x = x.to(self.input_dtype, memory_format=torch.channels_last)
             return self.network.forward_head(self.network.forward_features(x), pre_logits=True)
 
     def logits(self, features: Features) -> Features:
