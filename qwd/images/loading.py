@@ -94,7 +94,7 @@ def _read(source: Any, label: str, options: Options) -> PointSet:
         )
     if isinstance(source, PointSet):
         return _resize(source, options)
-    if isinstance(source, str | bytes | os.PathLike):
+    if isinstance(source, str | os.PathLike):
         from .paths import read_path
 
         return read_path(source, options)
@@ -102,8 +102,10 @@ def _read(source: Any, label: str, options: Options) -> PointSet:
         if source.array.ndim < 2:
             raise InputError(f"{label} is one quaternion. A set is an array of shape (N, ...).")
         return read_vectors(source.array, label, options, source.array.shape[1:-1])
-    if hasattr(source, "getbands"):  # one Pillow image
+    if hasattr(source, "getbands") or isinstance(source, bytes):  # one image
         source = [source]
+    if hasattr(source, "readline"):
+        raise InputError(f"{label} is an open file. Give its path instead.")
     if hasattr(source, "__array__") and getattr(getattr(source, "dtype", 0), "kind", "") not in (
         "O",
         "U",

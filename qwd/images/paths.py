@@ -17,7 +17,7 @@ _REMEDIES = dict.fromkeys(["csv", "tsv", "txt"], _TABLE) | dict.fromkeys(
 )
 
 
-def read_path(source: str | bytes | os.PathLike[str], options: Options) -> PointSet:
+def read_path(source: str | os.PathLike[str], options: Options) -> PointSet:
     label = os.fsdecode(source)
     path = os.path.expanduser(label)  # noqa: PTH111  (Path would turn "" into ".")
     if os.path.isdir(path):  # noqa: PTH112

@@ -1,3 +1,5 @@
+import io
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -55,6 +57,11 @@ def test_a_list_of_paths_keeps_its_order(batch, encode, pack):
         load_images([folder])
 
 
+def test_one_image_in_memory_is_a_set(batch, encode):
+    for source in (Image.fromarray(batch[0]), encode(batch[0])):
+        assert_array_equal(load_images(source), batch[:1])
+
+
 def test_items_of_mixed_kinds(batch):
     items = [Image.fromarray(batch[0]), batch[1] / 255, batch[2].transpose(2, 0, 1)]
     assert_array_equal(load_images(items), batch[:3])
@@ -88,6 +95,7 @@ def test_vectors_as_lists():
         ([np.zeros(2), np.zeros(3)], "one length"),
         ([None], "real numbers"),
         ({"a": 1}, "not dict"),
+        (io.BytesIO(b"PK"), "open file"),
         ([{"photo": 1}], "keys"),
         ((np.zeros((2, 2, 2, 3)), np.zeros(2)), "images alone"),
     ],
