@@ -1,0 +1,175 @@
+"""A program's data in floats or in rationals, and the choice between the two.
+
+Each question is written once, against `Arithmetic`. It is asked in floats first, and again in
+rationals if any step raises TooClose.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import fields, is_dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+from flint import fmpq
+
+from ..errors import InputError, SolverError
+from .data import Data
+from .floating import FloatProgram
+from .matrix import Matrix
+from .numbers import ROUNDING, TOLERANCE, Array, Number, TooClose, floats, fraction, like, rational
+from .real_program import RealProgram, Solution
+from .simplex import ExactProgram
+from .transport_program import Network, TransportProgram
+
+MAX_EXACT_ROWS = 600
+MAX_EXACT_ENTRIES = 1_000_000
+_FEW_ROUTES = 2500  # up to here HiGHS is done before the transport solver has loaded
+_MOST_NUDGES = 8
+
+Result = TypeVar("Result")
+
+
+class Arithmetic(ABC):
+    A: Matrix
+    b: Array
+    C: Array
+    method: str
+
+    @abstractmethod
+    def program(self, matrix: Matrix, costs: Array) -> RealProgram: ...
+
+    @abstractmethod
+    def is_zero(self, amounts: Array, scales: Array, value: Number) -> bool:
+        """Whether `amounts` ≥ 0, which are differences of terms of size `scales`, all vanish."""
+
+    @cached_property
+    def own_program(self) -> RealProgram:
+        """The program of A and C themselves."""
+        return self.program(self.A, self.C)
+
+    def solve_component(self, j: int) -> Solution:
+        return self.own_program.solve(self.b, like(self.b, np.arange(4) == j))
+
+
+class Floating(Arithmetic):
+    """With `wary`, a tie in data that carry no rounding is left to exact arithmetic."""
+
+    def __init__(self, data: Data, method: str, *, wary: bool) -> None:
+        self.A, self.b, self.C = data.floats, data.b.floats, data.C.floats
+        self._data = data
+        self._literal_constraints = wary and not data.rounded_constraints
+        self._literal = wary and not data.rounded
+        large = method == "auto" and self.A.shape[1] > _FEW_ROUTES
+        self._network = Network.find(data.A) if large or method == "transport" else None
+        self.method = "transport" if self._network else "highs"
+
+    def program(self, matrix: Matrix, costs: Array) -> RealProgram:
+        return FloatProgram(matrix, costs, literal=self._literal)
+
+    @cached_property
+    def own_program(self) -> RealProgram:
+        if self._network is None:
+            return FloatProgram(self.A, self.C, literal=self._literal_constraints)
+        literal_b = self._data.b if self._literal_constraints else None
+        return TransportProgram(self._network, self.C, literal_b)
+
+    def is_zero(self, amounts: Array, scales: Array, value: Number) -> bool:
+        if amounts.sum() > 100 * TOLERANCE * scales.sum():
+            return False
+        if not self._literal and _within_rounding(amounts, scales, value):
+            return True
+        raise TooClose("the gap is very small, if there is one")
+
+
+class Exact(Arithmetic):
+    """With `forgiving`, a miss that the rounding of float data explains counts as none."""
+
+    method = "exact"
+
+    def __init__(self, data: Data, *, forgiving: bool) -> None:
+        self.A, self.b, self.C = data.rationals, data.b.rationals.copy(), data.C.rationals
+        self.exact = True  # until something has been forgiven
+        self._rounded_constraints = forgiving and data.rounded_constraints
+        self._rounded = forgiving and data.rounded
+
+    def program(self, matrix: Matrix, costs: Array) -> RealProgram:
+        return ExactProgram(matrix, costs)
+
+    def solve_component(self, j: int) -> Solution:
+        first = solution = super().solve_component(j)
+        given = self.b[:, j].copy()
+        for _ in range(_MOST_NUDGES * self._rounded_constraints):
+            if solution.x is not None:
+                break
+            share = (self.b[:, j] @ solution.y) / (np.abs(self.b[:, j]) @ np.abs(solution.y))
+            if share > rational(ROUNDING):
+                break
+            # Move b onto the face that the ray found, as masses that miss 1 by rounding would be.
+            self.b[:, j] -= np.sign(solution.y) * np.abs(self.b[:, j]) * share
+            solution = super().solve_component(j)
+        if solution.x is None:
+            self.b[:, j] = given
+            return first
+        self.exact &= solution is first
+        return solution
+
+    def is_zero(self, amounts: Array, scales: Array, value: Number) -> bool:
+        if not amounts.any():
+            return True
+        if self._rounded and _within_rounding(floats(amounts), floats(scales), float(value)):
+            self.exact = False
+            return True
+        return False
+
+
+def decide(
+    data: Data, question: Callable[[Arithmetic], Result], exact: bool | None, method: str = "auto"
+) -> Result:
+    """Ask in rationals if `exact`, in floats if it is False, and otherwise as needed."""
+    rows, entries = data.A.shape[0], len(data.A.rows) + data.A.shape[1]
+    fits = rows <= MAX_EXACT_ROWS and entries <= MAX_EXACT_ENTRIES
+    limit = (
+        f"Exact mode takes up to {MAX_EXACT_ROWS} rows and {MAX_EXACT_ENTRIES:,} nonzero entries "
+        f"of A and costs; this program has {rows:,} and {entries:,}."
+    )
+    if exact and not fits:
+        raise InputError(f"{limit} Solve it in floating point.")
+    with np.errstate(all="ignore"):  # a result that overflowed fails the checks that follow
+        if not exact:
+            try:
+                return export(question(Floating(data, method, wary=exact is None and fits)), False)
+            except TooClose as reason:
+                if exact is not None or not fits:
+                    remedy = "Allow exact arithmetic." if fits else limit
+                    raise SolverError(f"Too close to call in floats: {reason}. {remedy}") from None
+        rationals = Exact(data, forgiving=not exact)
+        result: Any = question(rationals)
+    if exact or not rationals.exact:
+        return export(result, rationals.exact)
+    return replace(export(result, False), rational=export(result, True))
+
+
+def export(result: Any, exact: bool) -> Any:
+    """`result` with each of FLINT's rationals as a Fraction if `exact`, or else a float."""
+    if isinstance(result, fmpq):
+        return fraction(result) if exact else float(floats(result))
+    if isinstance(result, np.ndarray) and result.dtype == object:
+        if not exact:
+            return floats(result)
+        fractions, nonzero = np.full(result.shape, Fraction(0)), result != 0
+        fractions[nonzero] = [fraction(entry) for entry in result[nonzero]]
+        return fractions
+    if isinstance(result, tuple):
+        return tuple(export(item, exact) for item in result)
+    if is_dataclass(result) and not isinstance(result, type):
+        values = {
+            field.name: export(getattr(result, field.name), exact) for field in fields(result)
+        }
+        return replace(result, **values | ({"exact": exact} if "exact" in values else {}))
+    return result
+
+
+def _within_rounding(amounts: Array, scales: Array, value: float) -> bool:
+    return bool((amounts <= np.minimum(4 * ROUNDING * scales, TOLERANCE * value)).all())

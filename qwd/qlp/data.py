@@ -1,0 +1,139 @@
+"""The checked data of a program."""
+
+import sys
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError
+from ..quaternion import Quaternion
+from .matrix import Indices, Matrix
+from .reading import Numbers, place, read
+
+MAX_SIDE = 10_000_000
+MAX_ENTRIES = 20_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Entries:
+    """The nonzero entries of A, in column order."""
+
+    shape: tuple[int, int]
+    rows: Indices
+    columns: Indices
+    values: Numbers
+
+    @classmethod
+    def at(cls, shape: Any, rows: Indices, columns: Indices, values: Numbers) -> "Entries":
+        """Entries in any order, each place at most once."""
+        check_size(shape, len(rows))
+        order = np.flatnonzero(values.floats)
+        keys = columns[order].astype(np.int64) * shape[0] + rows[order]
+        order = order[np.argsort(keys, kind="stable")]
+        rows, columns = rows[order].astype(np.intp), columns[order].astype(np.intp)
+        if len(twice := np.flatnonzero((np.diff(rows) == 0) & (np.diff(columns) == 0))):
+            index = rows[twice[0]], columns[twice[0]]
+            raise InputError(f"{place('A', index)} is given twice. List each entry once.")
+        return cls((int(shape[0]), int(shape[1])), rows, columns, values[order])
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    A: Entries
+    b: Numbers  # (n, 4)
+    C: Numbers  # (m,)
+
+    @classmethod
+    def read(cls, A: Any, b: Any, C: Any) -> "Data":
+        entries = read_matrix(A)
+        n, m = entries.shape
+        costs = read(C, "C")
+        if costs.floats.shape != (m,):
+            raise InputError(
+                f"C must have shape ({m},), one cost for each column of A, "
+                f"got {costs.floats.shape}."
+            )
+        refuse_negative_costs(costs, "C")
+        return cls(entries, read_quaternions(b, n, "b", "row of A"), costs)
+
+    @cached_property
+    def floats(self) -> Matrix:
+        return Matrix(self.A.shape, self.A.rows, self.A.columns, self.A.values.floats)
+
+    @cached_property
+    def rationals(self) -> Matrix:
+        return Matrix(self.A.shape, self.A.rows, self.A.columns, self.A.values.rationals)
+
+    @property
+    def rounded_constraints(self) -> bool:
+        return self.b.rounded or self.A.values.rounded
+
+    @property
+    def rounded(self) -> bool:
+        return self.C.rounded or self.rounded_constraints
+
+
+def read_matrix(A: Any) -> Entries:
+    if isinstance(A, Entries):
+        return A
+    if isinstance(A, Quaternion):
+        raise InputError("A must be real: only b holds quaternions.")
+    if "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(A):
+        check_size(A.shape, A.nnz)
+        packed = A.tocsc(copy=True)
+        packed.sum_duplicates()
+        listed = packed.tocoo()
+        if len(bad := np.flatnonzero(~np.isfinite(listed.data))):
+            index = listed.row[bad[0]], listed.col[bad[0]]
+            raise InputError(f"{place('A', index)} is {listed.data[bad[0]]}. It must be finite.")
+        return Entries.at(A.shape, listed.row, listed.col, read(listed.data, "A.data"))
+    dense = read(A, "A")
+    check_size(dense.floats.shape, np.count_nonzero(dense.floats))
+    columns, rows = np.nonzero(dense.floats.T)
+    return Entries((len(dense.floats), dense.floats.shape[1]), rows, columns, dense[rows, columns])
+
+
+def read_quaternions(values: Any, count: int, name: str, owner: str) -> Numbers:
+    """`count` quaternions as (count, 4), from that shape or from `count` real numbers."""
+    if isinstance(values, Quaternion):
+        values = np.atleast_2d(values.array)
+    given = read(values, name)
+    if given.floats.shape == (count, 4):
+        return given
+    if count == 1 and given.floats.shape == (4,):
+        return given[None]
+    if given.floats.shape != (count,):
+        raise InputError(
+            f"{name} must have shape ({count}, 4), one quaternion (1, i, j, k) for each {owner}, "
+            f"or ({count},) if it is real; got {given.floats.shape}."
+        )
+    padded = np.zeros((count, 4))
+    padded[:, 0] = given.floats
+    if given.given is None:
+        return Numbers(padded)
+    return Numbers(padded, np.column_stack([given.given, np.full((count, 3), None)]))
+
+
+def refuse_negative_costs(costs: Numbers, name: str) -> None:
+    if (costs.floats < 0).any():
+        index = tuple(np.argwhere(costs.floats < 0)[0])
+        raise InputError(
+            f"{place(name, index)} is {costs.floats[index]:g}. Costs must not be negative: "
+            "the modulus |CᵀΓ| would no longer separate into four linear programs."
+        )
+
+
+def check_size(shape: Any, entries: int) -> None:
+    if len(shape) != 2 or min(shape) < 1:
+        raise InputError(
+            f"A must be a matrix with at least one row and one column, got shape {tuple(shape)}. "
+            "Write one row as [[1, 2]]."
+        )
+    if max(shape) > MAX_SIDE or entries > MAX_ENTRIES:
+        raise InputError(
+            f"A is {shape[0]:,} x {shape[1]:,} with {entries:,} entries, above the limit of "
+            f"{MAX_SIDE:,} a side and {MAX_ENTRIES:,} entries. "
+            "For large transport problems use qwd.transport."
+        )

@@ -1,0 +1,70 @@
+"""The primal by cvxpy and by POT, as second opinions on a certified result."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..errors import SolverError
+from .data import Data
+from .numbers import Array, floats
+from .primal import Primal
+from .transport_program import Network
+
+_AGREEMENT = 1e-6
+
+
+def second_opinion(data: Data, certified: Primal, method: str) -> Primal:
+    """The library's own solution, if it agrees. An infeasible program keeps its certificate."""
+    if not certified.feasible:
+        return certified
+    gamma, y = (_by_cvxpy if method == "cvxpy" else _by_pot)(data)
+    components = data.C.floats @ gamma
+    difference = np.abs(components - floats(certified.components)).max()
+    scale = certified.value or data.C.floats.max() * gamma.max()
+    if not difference <= _AGREEMENT * scale:
+        raise SolverError(
+            f"{method} gives {np.linalg.norm(components):.12g}, but the certified optimum is "
+            f"{certified.value:.12g}. Use the default method on this program."
+        )
+    return replace(
+        certified,
+        components=tuple(components.tolist()),
+        gamma=gamma,
+        y=y,
+        residuals={"difference_from_certified": float(difference / scale) if difference else 0.0},
+        method=method,
+        rational=None,
+    )
+
+
+def _by_cvxpy(data: Data) -> tuple[Array, Array]:
+    import cvxpy as cp
+
+    gamma = cp.Variable((data.A.shape[1], 4), nonneg=True)
+    balance = data.floats.to_scipy() @ gamma == data.b.floats
+    # The sum of the parts has the same minimisers as their modulus, and keeps the program linear.
+    model = cp.Problem(cp.Minimize(cp.sum(data.C.floats @ gamma)), [balance])
+    try:
+        model.solve(solver=cp.HIGHS)
+    except (cp.SolverError, ValueError) as error:
+        raise SolverError(f"cvxpy failed: {error} Use the default method.") from None
+    if gamma.value is None:
+        raise SolverError(
+            f"cvxpy calls this feasible program {model.status}. Use the default method."
+        )
+    return gamma.value, -np.reshape(balance.dual_value, (-1, 4))  # cvxpy's sign is the opposite
+
+
+def _by_pot(data: Data) -> tuple[Array, Array]:
+    import ot
+
+    network, b = Network.find(data.A), data.b.floats
+    assert network is not None
+    gamma, y = np.zeros((data.A.shape[1], 4)), np.zeros(b.shape)
+    for j in np.flatnonzero(b.any(axis=0)):
+        p, q = b[network.sources, j], b[network.targets, j]
+        costs = data.C.floats[network.routes]
+        plan, log = ot.emd(p / p.sum(), q / q.sum(), costs, numItermax=2**31 - 1, log=True)
+        gamma[network.routes, j] = plan * p.sum()
+        y[network.sources, j], y[network.targets, j] = log["u"], log["v"]
+    return gamma, y

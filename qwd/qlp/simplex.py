@@ -1,0 +1,107 @@
+"""The simplex method in rationals. It starts from a floating-point basis, usually the right one."""
+
+from dataclasses import replace
+from itertools import count
+
+import numpy as np
+from flint import fmpq_mat
+
+from ..errors import SolverError
+from ..terminal import Progress
+from .highs import ScaledHighs
+from .matrix import Indices, Matrix, solve_exactly
+from .numbers import Array, common_denominator, floats, like
+from .real_program import Solution
+
+MAX_BASIS_DIGITS = 100_000
+
+
+class ExactProgram:
+    """A basis is n columns of [M, I]; the variables of the unit columns must end at 0."""
+
+    def __init__(self, matrix: Matrix, costs: Array) -> None:
+        self.matrix, self.costs = matrix, costs
+        self.highs = ScaledHighs(replace(matrix, values=floats(matrix.values)), floats(costs))
+
+    def solve(self, b: Array, u: Array) -> Solution:
+        n, m = self.matrix.shape
+        rhs = b @ u
+        if not rhs.any():
+            return Solution(like(b, np.zeros(n)), like(b, np.zeros(m)), like(b, [0])[0])
+        basis = self.highs.propose(floats(rhs / np.abs(rhs).max()) * self.highs.row_scale)[0]
+        try:
+            return self.solve_from(basis, rhs)
+        except ZeroDivisionError:  # singular, once the rounding is gone
+            return self.solve_from(m + np.arange(n), rhs)
+
+    def solve_from(self, basis: Indices, rhs: Array) -> Solution:
+        """Pivot to feasibility by the dual method, then to optimality by the primal one."""
+        n, m = self.matrix.shape
+        square = self._square(basis)
+        x = solve_exactly(square, rhs)
+        y, reduced = self._prices(square, basis)
+        # Raising the costs that are too low lets the dual method start. A ray ignores costs.
+        raised = (reduced < 0).any()
+        reduced = np.maximum(reduced, like(rhs, [0]))
+        with Progress("Pivoting in exact arithmetic") as progress:
+            for pivots in count():
+                violation = np.where(basis >= m, np.abs(x), -x)
+                if not (violation > 0).any():
+                    break
+                row = _choose(violation, basis, cautious=pivots > n)
+                unit = like(rhs, (np.arange(n) == row) * (1 if x[row] > 0 else -1))
+                ray = solve_exactly(square.transpose(), unit)
+                slope = self.matrix.T @ ray
+                if not len(rising := np.flatnonzero(slope > 0)):
+                    return Solution(ray)
+                basis[row] = entering = rising[np.argmin(reduced[rising] / slope[rising])]
+                step = reduced[entering] / slope[entering]
+                y, reduced = y + ray * step, reduced - slope * step
+                square = self._square(basis)
+                x = solve_exactly(square, rhs)
+                progress.advance()
+
+            for pivots in count() if raised else ():
+                y, reduced = self._prices(square, basis)
+                if not (reduced < 0).any():
+                    break
+                entering = _choose(-reduced, np.arange(m), cautious=pivots > n)
+                fall = solve_exactly(square, self.matrix.take(np.array([entering])).dense()[:, 0])
+                blocking = np.flatnonzero((fall > 0) | ((basis >= m) & (fall != 0)))
+                row = min(blocking, key=lambda i: (x[i] / fall[i], basis[i]))
+                step = x[row] / fall[row]
+                x = x - fall * step
+                basis[row], x[row] = entering, step
+                square = self._square(basis)
+                progress.advance()
+
+        point = like(rhs, np.zeros(m + n))
+        point[basis] = x
+        return Solution(y, point[:m], self.costs[basis[basis < m]] @ x[basis < m] + 0 * x[0])
+
+    def _square(self, basis: Indices) -> fmpq_mat:
+        matrix = self.matrix.with_identity.take(basis)
+        if (digits := _solution_digits(matrix)) > MAX_BASIS_DIGITS:
+            raise SolverError(
+                f"The exact solution may need numbers of {digits:,} digits, above the limit of "
+                f"{MAX_BASIS_DIGITS:,}. Give A with shorter numbers or shared denominators."
+            )
+        return matrix.to_flint()
+
+    def _prices(self, square: fmpq_mat, basis: Indices) -> tuple[Array, Array]:
+        costs = np.append(self.costs, like(self.costs, np.zeros(len(basis))))
+        y = solve_exactly(square.transpose(), costs[basis])
+        return y, self.costs - self.matrix.T @ y
+
+
+def _choose(violation: Array, variables: Indices, *, cautious: bool) -> int:
+    """The largest violation, which is quick; or the first variable, which cannot cycle (Bland)."""
+    violated = np.flatnonzero(violation > 0)
+    return int(violated[np.argmin(variables[violated] if cautious else -violation[violated])])
+
+
+def _solution_digits(matrix: Matrix) -> int:
+    """About Hadamard's bound on the determinant, once each column is made of integers."""
+    columns = [column for column in np.split(matrix.values, matrix.starts[1:-1]) if len(column)]
+    sizes = (np.abs(column).max() * common_denominator(column) for column in columns)
+    return sum(size.height_bits() for size in sizes) * 3 // 10
