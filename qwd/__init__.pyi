@@ -18,3 +18,5 @@ from .quaternion import Measure as Measure
 from .quaternion import Quaternion as Quaternion
 from .solver import Transport as Transport
 from .solver import transport_from_costs as transport_from_costs
+from .verification import Verification as Verification
+from .verification import verify as verify

@@ -38,15 +38,20 @@ class Progress:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        if Progress._outermost is self:
+        if self.visible:
             Progress._outermost = None
         if self._bar is not None:
             self._bar.stop()
 
+    @property
+    def visible(self) -> bool:
+        """Whether this is the bar that the terminal shows, or will if the work takes long."""
+        return Progress._outermost is self
+
     def advance(self, amount: float = 1) -> None:
         """Count `amount` as done, and show the current description and total."""
         self.done += amount
-        if Progress._outermost is not self or time.monotonic() - self._started < _QUIET_SECONDS:
+        if not self.visible or time.monotonic() - self._started < _QUIET_SECONDS:
             return
         if self._bar is None:
             self._bar = _start_bar()

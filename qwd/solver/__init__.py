@@ -1,0 +1,7 @@
+"""Exact, certified optimal transport between vectors or on a cost matrix. It knows no images."""
+
+from .resources import Resources
+from .result import Transport
+from .solve import check_method, transport_from_costs, transport_points
+
+__all__ = ["Resources", "Transport", "check_method", "transport_from_costs", "transport_points"]

@@ -1,0 +1,57 @@
+"""The same problem solved by POT and by cvxpy, on the whole cost matrix."""
+
+import numpy as np
+
+from ..errors import InputError, SolverError
+from .optimise import Solution
+from .resources import Resources
+from .submatrix import Submatrix
+
+_MOST_PAIRS = {"pot": 2**31 - 1, "cvxpy": 4_000_000}
+_BYTES_A_PAIR = {"pot": 64, "cvxpy": 1500}
+
+
+def solve_reference(
+    method: str, source: Submatrix, a: np.ndarray, b: np.ndarray, resources: Resources
+) -> Solution:
+    """The library's plan and potentials, checked here like those of the built-in solver."""
+    pairs, total = len(a) * len(b), a.sum()
+    if pairs > _MOST_PAIRS[method]:
+        raise InputError(
+            f"{method} is limited to {_MOST_PAIRS[method]:,} pairs, and these sets have {pairs:,}. "
+            "Use the default method."
+        )
+    resources.require(_BYTES_A_PAIR[method] * pairs, f"Solving {pairs:,} pairs with {method}")
+    # Both libraries have absolute tolerances, so masses and costs are brought near 1.
+    costs, mass_unit = source.dense(), total / (len(a) + len(b))
+    cost_unit = np.abs(costs).max() or 1.0
+    plan, g = (_pot if method == "pot" else _cvxpy)(costs / cost_unit, a / mass_unit, b / mass_unit)
+    plan, g = np.maximum(plan, 0) * mass_unit, g * cost_unit
+    if np.abs(plan.sum(1) - a).sum() + np.abs(plan.sum(0) - b).sum() > 1e-12 * total:
+        raise SolverError(f"The plan from {method} misses the weights. Use the default method.")
+    rows, columns = np.nonzero(np.rint(plan))
+    masses = np.rint(plan[rows, columns]).astype(np.int64)
+    masses[masses.argmax()] += total - masses.sum()
+    return Solution(rows, columns, masses, costs[rows, columns], (costs - g).min(axis=1), g)
+
+
+def _pot(costs: np.ndarray, a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    import ot
+
+    lowest = min(costs.min(), 0.0)
+    plan, log = ot.emd(a, b, costs - lowest, numItermax=2**62, log=True)
+    return plan, log["v"]
+
+
+def _cvxpy(costs: np.ndarray, a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    import cvxpy
+
+    plan = cvxpy.Variable(costs.shape, nonneg=True)
+    demand = plan.sum(axis=0) == b
+    problem = cvxpy.Problem(
+        cvxpy.Minimize(cvxpy.vdot(costs, plan)), [plan.sum(axis=1) == a, demand]
+    )
+    problem.solve(cvxpy.HIGHS, primal_feasibility_tolerance=1e-10, dual_feasibility_tolerance=1e-10)
+    if plan.value is None:
+        raise SolverError(f'cvxpy ended as "{problem.status}". Use the default method.')
+    return plan.value, -demand.dual_value  # cvxpy's multipliers have the opposite sign

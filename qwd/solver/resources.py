@@ -1,0 +1,94 @@
+"""Choosing where costs are computed, and whether they are kept, within the memory budget."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .. import memory
+from ..errors import InputError
+from .candidates import GROWTH
+from .costs import StoredCosts
+from .optimise import LEAST_CANDIDATES
+from .submatrix import Submatrix
+from .threads import cores
+
+_SAFE_SHARE = 0.75  # of the available memory, where no budget is given
+_COMPILER_BYTES = 200_000_000  # Numba, should it have to compile
+_BYTES_A_POOLED_PAIR = 32  # 12, twice over while the pool is rebuilt, and a temporary
+_BYTES_A_POINT = 400
+_ALWAYS_FITS = 2000 * 2000  # pairs for which the system is not asked
+_MOST_STORED_BYTES = 1 << 27  # beyond it a cheap product is as quick as touching fresh memory
+
+
+@dataclass(frozen=True)
+class Resources:
+    """What a solve may use.
+
+    Attributes:
+        device: "auto", "cpu", "cuda", "cuda:N", or "torch" for the GPU's code run on the CPU.
+        memory: the most bytes that the whole process may hold.
+        client: a `distributed.Client` whose workers make the sweeps.
+    """
+
+    device: str = "auto"
+    memory: int | None = None
+    client: Any = None
+
+    @classmethod
+    def checked(cls, device: object, budget: float | str | None, client: Any) -> "Resources":
+        kind, _, number = str(device).partition(":")
+        if kind not in ("auto", "cpu", "cuda", "torch") or not (number or "0").isdecimal():
+            raise InputError(f'device must be "auto", "cpu", "cuda" or "cuda:N", not {device!r}.')
+        if client is not None and not hasattr(client, "scatter"):
+            raise InputError(f"client must be a distributed.Client, not {client!r}.")
+        if client is not None and kind not in ("auto", "cpu"):
+            raise InputError("A cluster sweeps on its workers' CPUs. Give a client or a device.")
+        return cls(str(device), None if budget is None else memory.parse_amount(budget), client)
+
+    def room(self) -> int:
+        """Bytes that the job may still take."""
+        if self.memory is None:
+            return int(_SAFE_SHARE * memory.available())
+        return self.memory - memory.resident()
+
+    def require(self, size: float, job: str) -> int:
+        """Refuse a job that needs `size` more bytes than there is room for; return the rest."""
+        room = self.room()
+        if size > room:
+            held = memory.resident()
+            limit = "is safely available" if self.memory is None else "was allowed"
+            raise InputError(
+                f"{job} needs about {memory.format_amount(1.02 * (held + size))} of memory, but "
+                f"{memory.format_amount(held + room)} {limit}. Raise --memory (memory= in Python)."
+            )
+        return int(room - size)
+
+    def room_for_pixels(self) -> int | None:
+        """The share of a given budget in which sets are held; beyond it they are mapped."""
+        if self.memory is None:
+            return None
+        return self.require(_COMPILER_BYTES, "Even the smallest job") * 2 // 5
+
+
+def fit_to_memory(costs: Submatrix, resources: Resources) -> tuple[Submatrix, int]:
+    """The costs, stored if that pays and fits, and how many candidates to pool for each row."""
+    (n, m), source = costs.shape, costs.source
+    spare: float = np.inf
+    pool = GROWTH * _BYTES_A_POOLED_PAIR * max(n, m) * min(LEAST_CANDIDATES, n, m)
+    if resources.memory is not None or n * m > _ALWAYS_FITS:
+        thread = source.working_bytes()
+        least = _COMPILER_BYTES + _BYTES_A_POINT * (n + m) + pool + thread
+        spare = resources.require(least, f"Solving {n:,} against {m:,}")
+        source.most_threads = int(min(cores(), 1 + spare / 2 // thread))
+        spare -= (source.most_threads - 1) * thread
+    if isinstance(source, StoredCosts) or source.nanoseconds <= 1:
+        return costs, LEAST_CANDIDATES
+
+    size = n * m * source.dtype.itemsize
+    worth_storing = source.storable and (size <= _MOST_STORED_BYTES or source.nanoseconds > 20)
+    if worth_storing and size <= spare:
+        return costs.stored(), LEAST_CANDIDATES
+    # A deeper pool spares rescans, which cost a product each.
+    costs.progress.total = 1.35 * n * m  # one sweep, and the samples before it
+    return costs, LEAST_CANDIDATES * 3 // 2 if spare > pool / 2 else LEAST_CANDIDATES

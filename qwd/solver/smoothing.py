@@ -1,0 +1,78 @@
+"""Better potentials from a few Sinkhorn iterations on the pool, as a head start.
+
+The estimate only decides how soon the exact solve ends, never its result.
+"""
+
+import math
+
+import numpy as np
+
+from .candidates import Pairs
+from .jit import kernel
+
+_STAGES = [(0.2, 8), (0.07, 30), (0.025, 60)]  # temperature as a share of the spread; iterations
+_REACH = 6.0  # in temperatures: pairs beyond it are dropped
+
+
+def smooth(pool: Pairs, a: np.ndarray, b: np.ndarray, g: np.ndarray, spread: float) -> np.ndarray:
+    """Refine column potentials `g` that are off by about `spread`."""
+    g = g.copy()
+    for share, iterations in _STAGES:
+        _sinkhorn(*pool, a / a.sum(), b / b.sum(), g, share * spread, iterations)
+    return g
+
+
+@kernel
+def _sinkhorn(
+    starts: np.ndarray,
+    columns: np.ndarray,
+    costs: np.ndarray,
+    a: np.ndarray,
+    b: np.ndarray,
+    g: np.ndarray,
+    temperature: float,
+    iterations: int,
+) -> None:
+    n, m = len(a), len(b)
+    # Shift the potentials until every row and column has a pair of weight 1.
+    f, lift = np.empty(n), np.full(m, math.inf)
+    for i in range(n):
+        least = math.inf
+        for place in range(np.uint64(starts[i]), np.uint64(starts[i + 1])):
+            least = min(least, costs[place] - g[np.uint32(columns[place])])
+        f[i] = least
+        for place in range(np.uint64(starts[i]), np.uint64(starts[i + 1])):
+            j = np.uint32(columns[place])
+            lift[j] = min(lift[j], costs[place] - g[j] - least)
+    for j in range(m):
+        g[j] += min(lift[j], _REACH * temperature)
+
+    ends, kept = np.zeros(n + 1, np.uint64), np.empty(len(costs), np.uint32)
+    weights, size = np.empty(len(costs), np.float32), np.uint64(0)
+    for i in range(n):
+        for place in range(np.uint64(starts[i]), np.uint64(starts[i + 1])):
+            j = np.uint32(columns[place])
+            reduced = min((costs[place] - g[j] - f[i]) / temperature, _REACH)
+            kept[size], weights[size] = j, reduced
+            size += np.uint64(reduced < _REACH)
+        ends[i + 1] = size
+    for place in range(size):
+        weights[place] = (1 - weights[place] / 64) ** 64  # as good as exp here, and it vectorises
+
+    v, received, limit = np.ones(m), np.empty(m), math.exp(2 * _REACH)
+    for _ in range(iterations):
+        for j in range(m):
+            received[j] = 1e-300
+        for i in range(n):
+            total = 1e-30
+            for place in range(ends[i], ends[i + 1]):
+                total += weights[place] * v[kept[place]]
+            u = a[i] / total
+            for place in range(ends[i], ends[i + 1]):
+                received[kept[place]] += weights[place] * u
+        for j in range(m):
+            ratio = b[j] / (received[j] * v[j])
+            # Over-relaxation speeds the slow, long-range part. The limit tames unmet columns.
+            v[j] = min(max(v[j] * ratio * math.sqrt(min(max(ratio, 0.5), 2.0)), 1 / limit), limit)
+    for j in range(m):
+        g[j] += temperature * math.log(v[j])

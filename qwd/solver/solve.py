@@ -1,0 +1,145 @@
+"""From points or costs and their weights to a certified `Transport`."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..errors import InputError, SolverError
+from ..terminal import Progress
+from . import jit, references
+from .backends import point_costs
+from .costs import Costs, StoredCosts
+from .duplicates import Groups
+from .masses import checked_weights, real_array, whole_masses
+from .optimise import Effort, Solution, optimise
+from .resources import Resources, fit_to_memory
+from .result import Transport
+from .submatrix import Submatrix
+
+MOST_RELATIVE_GAP = 1e-9
+_LARGEST_COST = 1e300
+_NEGLIGIBLE = 1e-305  # below it floats lose digits
+_DEFAULTS = Resources()
+
+
+def transport_from_costs(
+    costs: ArrayLike,
+    weights_x: ArrayLike | None = None,
+    weights_y: ArrayLike | None = None,
+    *,
+    method: str = "auto",
+) -> Transport:
+    """Solve the transport problem for a matrix of costs, exactly and with a proof.
+
+        W = min Σᵢⱼ γᵢⱼ costs[i, j]   over γ ≥ 0 with row sums weights_x and column sums weights_y
+
+    `costs` is (n, m) and finite. Weights are uniform by default, and are normalised to sum to 1.
+
+    >>> result = transport_from_costs([[1, 5], [2, 3]], weights_y=[3, 1])
+    >>> result.distance, result.plan.toarray().tolist()
+    (1.75, [[0.5, 0.0], [0.25, 0.25]])
+    """
+    check_method(method)
+    matrix = real_array(costs, "costs")
+    if matrix.ndim != 2 or not matrix.size:
+        raise InputError(f"costs must have shape (n, m) with n, m >= 1, not {matrix.shape}.")
+    if not -_LARGEST_COST <= matrix.min() <= matrix.max() <= _LARGEST_COST:
+        i, j = np.argwhere(~(np.abs(matrix) <= _LARGEST_COST))[0]
+        raise InputError(
+            f"costs[{i}, {j}] is {matrix[i, j]}. Costs must be finite and within ±{_LARGEST_COST}; "
+            "to forbid a pair, give it a large cost."
+        )
+    masses = _masses(weights_x, weights_y, *matrix.shape)
+    with jit.job(sum(matrix.shape)):
+        groups = Groups.find(masses[0], None), Groups.find(masses[1], None)
+        return _solve(StoredCosts(matrix), *groups, method, _DEFAULTS)
+
+
+def transport_points(
+    x: np.ndarray,
+    y: np.ndarray,
+    weights_x: ArrayLike | None = None,
+    weights_y: ArrayLike | None = None,
+    *,
+    unit: float = 1.0,
+    method: str = "auto",
+    resources: Resources = _DEFAULTS,
+) -> Transport:
+    """Solve for the costs unit · ‖x[i] - y[j]‖.
+
+    The caller vouches that the sets are finite, C-ordered, of shapes (n, d) and (m, d), and
+    either both uint8 or both floats.
+    """
+    masses = _masses(weights_x, weights_y, len(x), len(y))
+    with jit.job(len(x) + len(y)), point_costs(x, y, unit, resources) as source:
+        return _solve(
+            source, Groups.find(masses[0], x), Groups.find(masses[1], y), method, resources
+        )
+
+
+def check_method(method: str) -> None:
+    if method not in ("auto", "pot", "cvxpy"):
+        raise InputError(f'method must be "auto", "pot" or "cvxpy", not {method!r}.')
+
+
+def _masses(
+    weights_x: ArrayLike | None, weights_y: ArrayLike | None, n: int, m: int
+) -> tuple[np.ndarray, np.ndarray]:
+    if weights_x is None and weights_y is None:
+        return np.full(n, m), np.full(m, n)
+    a, b = checked_weights(weights_x, n, "weights_x"), checked_weights(weights_y, m, "weights_y")
+    return whole_masses(a, b)
+
+
+def _solve(source: Costs, x: Groups, y: Groups, method: str, resources: Resources) -> Transport:
+    with Progress("Computing costs") as progress:
+        costs = Submatrix(source, x.leaders, y.leaders, progress)
+        if method == "auto":
+            solution = _optimise_to_precision(costs, x.masses, y.masses, resources)
+        else:
+            solution = references.solve_reference(method, costs, x.masses, y.masses, resources)
+        distance, size = solution.mean(solution.costs), solution.mean(np.abs(solution.costs))
+        if size == 0 and (source.unit or costs.transform(np.zeros(len(y.leaders))).min() >= 0):
+            solution = solution._replace(f=np.zeros_like(solution.f), g=np.zeros_like(solution.g))
+        gap = max(solution.gap(), 0.0)
+        if not gap <= MOST_RELATIVE_GAP * size + _NEGLIGIBLE:
+            advice = "The costs in use span too many orders of magnitude for float64."
+            raise SolverError(
+                f"The optimum lies between {distance - gap!r} and {distance!r}, which is not close "
+                f"enough to certify. {advice if method == 'auto' else 'Use the default method.'}"
+            )
+        f, g = _potentials_of_all(Submatrix.whole(source, progress), x, y, solution)
+
+    total = solution.masses.sum()
+    entries, rows, masses = x.share_out(solution.rows, solution.masses)
+    parts, columns, masses = y.share_out(solution.columns[entries], masses)
+    weights = x.point_masses / total, y.point_masses / total
+    plan = rows[parts], columns, masses / total, solution.costs[entries[parts]]
+    return Transport(distance, distance - gap, f, g, *weights, *plan)
+
+
+def _optimise_to_precision(
+    costs: Submatrix, a: np.ndarray, b: np.ndarray, resources: Resources
+) -> Solution:
+    """Solve again on a finer grid while the answer is lost in the digits of the potentials."""
+    costs, candidates = fit_to_memory(costs, resources)
+    solution, scale = optimise(costs, a, b, Effort(candidates)), math.inf
+    while True:
+        size = solution.mean(np.abs(solution.costs))
+        reach = np.abs(solution.f).max() + np.abs(solution.g).max()
+        if not 0 < size < scale / 2 or reach < 1e4 * size:
+            return solution
+        solution, scale = optimise(costs, a, b, Effort(candidates, size)), size
+
+
+def _potentials_of_all(
+    costs: Submatrix, x: Groups, y: Groups, solution: Solution
+) -> tuple[np.ndarray, np.ndarray]:
+    """Equal points share a potential, and a point without mass gets the largest feasible one."""
+    f, g = solution.f[x.of_point], solution.g[y.of_point]
+    if len(rows := np.flatnonzero(x.of_point < 0)):
+        f[rows] = costs.take(rows, y.leaders).transform(solution.g)
+    if len(columns := np.flatnonzero(y.of_point < 0)):
+        g[columns] = costs.transposed().take(columns).transform(f)
+    return f, g
