@@ -3,10 +3,12 @@
 import argparse
 import os
 import statistics
+import subprocess
+import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 Result = TypeVar("Result")
 
@@ -26,6 +28,28 @@ def measure(job: Callable[[], Result], *, seconds: float = 2.0) -> tuple[float, 
         result = job()
         times.append(time.perf_counter() - start)
     return statistics.median(times), result
+
+
+class Run(NamedTuple):
+    output: str
+    peak_bytes: int
+
+
+# A child inherits its parent's peak memory, so a small process starts the command and reports.
+_LAUNCHER = """
+import os, sys
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+sys.exit(os.waitstatus_to_exitcode(status))
+"""
+
+
+def run_command(command: Sequence[object]) -> Run:
+    """Run a command; return what it printed, and the peak memory of its largest process."""
+    launcher = [sys.executable, "-SE", "-c", _LAUNCHER, *map(str, command)]
+    printed = subprocess.run(launcher, check=True, stdout=subprocess.PIPE, text=True).stdout
+    output, _, peak = printed.rstrip().rpartition("\n")
+    return Run(output, int(peak))
 
 
 def duration(seconds: float) -> str:

@@ -1,8 +1,12 @@
 """The entry point of `qwd`."""
 
 from .common import new_app, run
+from .distance import distance, verify
+from .duality import duality
 
 app = new_app("The exact, certified quaternion Wasserstein distance between sets of colour images.")
+for command in (distance, verify, duality):
+    app.command()(command)
 
 
 def main() -> None:

@@ -2,12 +2,15 @@
 
 import json
 import sys
-from collections.abc import Mapping
-from typing import Annotated
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
-from ..errors import InputError, SolverError
+from ..errors import InputError, SolverError, require_extra
+from ..files import check_writable
 from ..terminal import plain
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of text.")]
@@ -23,8 +26,44 @@ ValueRange = Annotated[
     typer.Option(metavar="LOW HIGH", help="Black and white in float arrays. Default: 0 1."),
 ]
 Layout = Annotated[
-    str | None, typer.Option(metavar="NHWC|NCHW", help="Axis order of arrays, where ambiguous.")
+    str | None,
+    typer.Option(metavar="AXES", help="Axis order of arrays where ambiguous: NHWC, NCHW, NHW..."),
 ]
+Memory = Annotated[
+    str | None,
+    typer.Option(metavar="2GB", help="Bound the process's memory. Default: 3/4 of what is free."),
+]
+Device = Annotated[str, typer.Option(metavar="auto|cpu|cuda", help="Where the sweeps run.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Sweep on this Dask cluster's workers.")
+]
+Workers = Annotated[
+    int | None, typer.Option(metavar="N", min=1, help="Sweep on a local Dask cluster of N workers.")
+]
+
+
+@contextmanager
+def cluster(scheduler: str | None, workers: int | None) -> Iterator[Any]:
+    """The Dask client that the options ask for, or None."""
+    if scheduler is None and workers is None:
+        yield None
+        return
+    if scheduler is not None and workers is not None:
+        raise InputError("Give --scheduler for a running cluster or --workers for a new one.")
+    require_extra("dask", "A cluster", "distributed")
+    from ..solver.cluster import connect
+
+    with connect(scheduler, workers) as client:
+        yield client
+
+
+def check_output(path: Path | None, *inputs: Path) -> None:
+    """Refuse, before any work, an output file that cannot be written or would replace an input."""
+    if path is None:
+        return
+    check_writable(path)
+    if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
+        raise InputError(f"{path} is one of the inputs. Give the output another name.")
 
 
 def new_app(description: str) -> typer.Typer:

@@ -2,6 +2,14 @@
 
 from .resources import Resources
 from .result import Transport
-from .solve import check_method, transport_from_costs, transport_points
+from .solve import check_method, nearest, pairwise_distances, transport_from_costs, transport_points
 
-__all__ = ["Resources", "Transport", "check_method", "transport_from_costs", "transport_points"]
+__all__ = [
+    "Resources",
+    "Transport",
+    "check_method",
+    "nearest",
+    "pairwise_distances",
+    "transport_from_costs",
+    "transport_points",
+]

@@ -1,5 +1,6 @@
 """Sweeps on Dask workers, which keep blocks of the sets and return only candidates."""
 
+import logging
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
@@ -7,9 +8,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from distributed import as_completed
+from distributed import Client, LocalCluster, as_completed
 
-from ..errors import SolverError
+from ..errors import InputError, SolverError
 from ..memory import release
 from .euclidean import PointCosts, euclidean_costs
 from .threads import Tally
@@ -21,6 +22,29 @@ _MOST_TASK_ROWS = 2048
 _ATTEMPTS = 5
 _SECONDS_FOR_A_WORKER = 60
 _LOSSES = (CancelledError, OSError)  # what the death of a worker looks like from here
+
+
+@contextmanager
+def connect(address: str | None, workers: int | None) -> Iterator[Client]:
+    """A client of the scheduler at `address`, or else of a new cluster on the loopback interface."""
+    if address is not None:
+        try:
+            client = Client(address, timeout=10)
+        except (OSError, ValueError) as error:
+            raise InputError(f"No Dask scheduler answers at {address}: {error}") from None
+        with client:
+            yield client
+        return
+    local = LocalCluster(
+        n_workers=workers,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+        silence_logs=logging.CRITICAL,
+    )
+    with local, Client(local) as client:
+        yield client
 
 
 @contextmanager

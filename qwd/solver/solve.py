@@ -78,6 +78,22 @@ def transport_points(
         )
 
 
+def pairwise_distances(x: np.ndarray, y: np.ndarray, unit: float = 1.0) -> np.ndarray:
+    """The whole (n, m) matrix of the costs of `transport_points`."""
+    with point_costs(x, y, unit, _DEFAULTS) as source, Progress("Computing costs") as progress:
+        return Submatrix.whole(source, progress).dense()
+
+
+def nearest(
+    x: np.ndarray, y: np.ndarray, count: int, unit: float = 1.0, resources: Resources = _DEFAULTS
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each x[i], the indices and distances of the `count` nearest in y, the nearest first."""
+    with point_costs(x, y, unit, resources) as source, Progress("Finding neighbours") as progress:
+        indices, distances = Submatrix.whole(source, progress).scan(np.zeros(len(y)), count)
+    order = np.lexsort((indices, distances))
+    return np.take_along_axis(indices, order, 1), np.take_along_axis(distances, order, 1)
+
+
 def check_method(method: str) -> None:
     if method not in ("auto", "pot", "cvxpy"):
         raise InputError(f'method must be "auto", "pot" or "cvxpy", not {method!r}.')

@@ -1,0 +1,134 @@
+"""`qwd distance` and `qwd verify`."""
+
+import math
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ..terminal import plain
+from . import common
+
+if TYPE_CHECKING:
+    from ..images import PointSet
+    from ..solver import Transport
+
+_SET = "A folder, a zip or tar archive, or a .npy, .npz or .mat file."
+First = Annotated[Path, typer.Argument(metavar="A", help=_SET)]
+Second = Annotated[Path, typer.Argument(metavar="B", help="The set to set against it.")]
+
+
+def distance(
+    a: First,
+    b: Second,
+    as_json: common.Json = False,
+    size: common.Size = None,
+    certificate: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Save the proof, for `qwd verify`.")
+    ] = None,
+    skip_unreadable: common.SkipUnreadable = False,
+    value_range: common.ValueRange = None,
+    layout: common.Layout = None,
+    method: Annotated[
+        str, typer.Option(metavar="auto|pot|cvxpy", help="The built-in solver, or a reference.")
+    ] = "auto",
+    memory: common.Memory = None,
+    device: common.Device = "auto",
+    scheduler: common.Scheduler = None,
+    workers: common.Workers = None,
+) -> None:
+    """The exact distance between two sets, proved optimal."""
+    from ..distances import reading_options, solve_sets, with_origin
+    from ..images import load_points
+    from ..solver import Resources, check_method
+
+    common.check_output(certificate, a, b)
+    check_method(method)
+    reading = reading_options(size, value_range, layout, skip_unreadable)
+    with common.cluster(scheduler, workers) as client:
+        resources = Resources.checked(device, memory, client)
+        x, y = load_points(a, b, **reading, memory=resources.room_for_pixels())
+        result = solve_sets(x, y, method=method, resources=resources)
+    if as_json:
+        common.print_json(_fields(result, x, y))
+    else:
+        _print_distance(result, x, y)
+    if certificate is not None:
+        with_origin(result, x, y, reading).save(certificate)
+        if not as_json:
+            print(f"Certificate saved to {plain(certificate)}; check it with `qwd verify`.")
+
+
+def verify(
+    certificate: Annotated[
+        Path, typer.Argument(metavar="CERTIFICATE", help="From `qwd distance --certificate`.")
+    ],
+    a: First,
+    b: Second,
+    as_json: common.Json = False,
+    memory: common.Memory = None,
+) -> None:
+    """Check a certificate, independently of the solver. Exits 1 if it does not hold."""
+    from .. import verification
+
+    outcome = verification.verify(certificate, a, b, memory=memory)
+    if as_json:
+        common.print_json(asdict(outcome))
+    elif outcome:
+        weights = "" if outcome.uniform else ", for the unequal weights in the certificate"
+        print(f"Valid: the QWD is {outcome.distance:.10g}{weights}.")
+        print(f"The plan and all {outcome.n:,} x {outcome.m:,} pairs were checked.")
+    else:
+        print(f"Rejected: {plain(outcome.reason)}.")
+    if not outcome:
+        raise typer.Exit(1)
+
+
+def _grey_levels(result: "Transport", x: "PointSet") -> float | None:
+    """The difference in every channel of every pixel that would give this distance."""
+    return 255 * result.distance / math.sqrt(x.points.shape[1]) if x.image_shape else None
+
+
+def _fields(result: "Transport", x: "PointSet", y: "PointSet") -> dict[str, object]:
+    return {
+        "distance": result.distance,
+        "lower_bound": result.lower_bound,
+        "n": result.n,
+        "m": result.m,
+        "grey_levels": _grey_levels(result, x),
+        "size": x.image_shape and x.image_shape[::-1],
+        "resized": x.resized or y.resized,
+        "ignored": x.ignored + y.ignored,
+        "skipped": len(x.skipped) + len(y.skipped),
+    }
+
+
+def _print_distance(result: "Transport", x: "PointSet", y: "PointSet") -> None:
+    levels = _grey_levels(result, x)
+    in_levels = "" if levels is None else f"  ({levels:.3g} grey levels a channel, out of 255)"
+    gap = result.duality_gap / (result.distance or 1)
+    print(f"QWD = {result.distance:.10g}{in_levels}")
+    print(f"Proved optimal over all {result.n * result.m:,} pairs (relative gap {gap:.0e}).")
+    for letter, members in (("A", x), ("B", y)):
+        print(f"  {letter}  {plain(members.label)}: {plain(_describe(members))}")
+    print("Blur lowers this number, so to judge or rank generators use `qwd compare`.")
+
+
+def _describe(members: "PointSet") -> str:
+    if members.image_shape:
+        height, width = members.image_shape
+        how = ", centre-cropped and resized to" if members.resized else " of"
+        notes = [f"{_count(len(members), 'image')}{how} {width}x{height}"]
+    else:
+        notes = [f"{_count(len(members), 'vector')} of dimension {members.points.shape[1]:,}"]
+    if members.ignored:
+        notes.append(f"{_count(members.ignored, 'other file')} ignored")
+    if members.skipped:
+        names = ", ".join(members.skipped[:3]) + (", ..." if len(members.skipped) > 3 else "")
+        notes.append(f"{_count(len(members.skipped), 'unreadable file')} skipped ({names})")
+    return "; ".join(notes)
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
