@@ -51,11 +51,16 @@ def kernel(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
     def call(*arguments: Any) -> Result:
         if not _interpreting.get():
             return _compile(function)(*arguments)
-        # Python indexes a memoryview several times faster than an array.
-        views = (a.data if isinstance(a, np.ndarray) and a.ndim == 1 else a for a in arguments)
-        return function(*views)  # type: ignore[call-arg, arg-type]
+        return function(*_as_views(arguments))  # type: ignore[call-arg]
 
     return call  # type: ignore[return-value]
+
+
+def _as_views(value: Any) -> Any:
+    """Python indexes a memoryview several times faster than an array."""
+    if isinstance(value, tuple):
+        return tuple(map(_as_views, value))
+    return value.data if isinstance(value, np.ndarray) else value
 
 
 @functools.cache

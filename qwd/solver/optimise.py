@@ -6,18 +6,21 @@ from typing import NamedTuple
 
 import numpy as np
 
+from . import assignment
 from .auction import auction
 from .candidates import Candidates, Pairs
+from .estimate import estimate_potentials
+from .euclidean import DirectCosts
 from .jit import interpreting
-from .masses import north_west_corner, whole_masses
+from .line import monotone_plan
+from .masses import north_west_corner
 from .simplex import Simplex
-from .smoothing import smooth
+from .smoothing import FINE, smooth
 from .submatrix import Submatrix
 
 LEAST_CANDIDATES = 64
-_MOST_DENSE_PAIRS = 160 * 160
+MOST_DENSE_PAIRS = 100 * 100
 _LEAST_TO_SAMPLE = 400
-_LEAST_FOR_AUCTION = 1500
 _SLACK_JUMP = 32
 
 
@@ -62,13 +65,23 @@ class Effort:
 def optimise(costs: Submatrix, a: np.ndarray, b: np.ndarray, effort: Effort) -> Solution:
     """Move the positive whole masses `a` onto `b` at least cost."""
     n, m = costs.shape
-    if n * m <= _MOST_DENSE_PAIRS or interpreting():
+    if n <= assignment.MOST_POINTS and not effort.scale and _is_assignment(a, b):
+        dense, rows = costs.dense(), np.arange(n)
+        columns, f, g = assignment.assign(dense)
+        return Solution(rows, columns, a, dense[rows, columns], f, g)
+    if n * m <= MOST_DENSE_PAIRS or interpreting():
         return _optimise_dense(costs.dense(), a, b, effort.scale)
+    if isinstance(line := costs.source, DirectCosts) and line.depth == 1 and not effort.scale:
+        rows, columns, masses, g = monotone_plan(
+            line.x[costs.rows, 0], line.y[costs.columns, 0], a, b
+        )
+        g *= line.unit
+        return Solution(rows, columns, masses, costs.pairs(rows, columns), costs.transform(g), g)
     if n < m:
         return optimise(costs.transposed(), b, a, effort).transposed()
 
     from_zero = effort.scale or n < _LEAST_TO_SAMPLE
-    g = np.zeros(m) if from_zero else _estimate_potentials(costs, a, b)
+    g = np.zeros(m) if from_zero else estimate_potentials(costs, a, b, _rough_potentials)
     pool = Candidates(costs, a, b, effort.candidates)
     bounds = _Bounds(costs, a, b, shown=not effort.rough)
     bounds.sweep(pool, g)
@@ -80,7 +93,7 @@ def optimise(costs: Submatrix, a: np.ndarray, b: np.ndarray, effort: Effort) -> 
     stranded = total = int(a.sum())
     while True:
         simplex.optimise(pool.pairs)
-        f, g = simplex.potentials()
+        f, g = simplex.f, simplex.g
         left_a, left_b = simplex.stranded()
         before, stranded = stranded, int(left_a.sum())
         if effort.rough and stranded < total / 100:
@@ -95,7 +108,7 @@ def optimise(costs: Submatrix, a: np.ndarray, b: np.ndarray, effort: Effort) -> 
         # Pairs that complete the plan bound its cost, and make sure that the loop ends.
         sources, targets, masses = north_west_corner(left_a, left_b)
         lengths = costs.pairs(sources, targets)
-        bounds.upper = min(bounds.upper, simplex.cost() + (masses / total * lengths).sum())
+        bounds.upper = min(bounds.upper, simplex.cost + (masses / total * lengths).sum())
         if pool.worth_rescanning(rows, columns):
             pool.rescan(rows, columns)
         else:
@@ -104,6 +117,10 @@ def optimise(costs: Submatrix, a: np.ndarray, b: np.ndarray, effort: Effort) -> 
             pool.add(sources, targets, lengths)
             pool.add_cheapest(np.flatnonzero(left_a), np.flatnonzero(left_b), g, 16)
             simplex.set_slack(_SLACK_JUMP * simplex.slack)
+
+
+def _is_assignment(a: np.ndarray, b: np.ndarray) -> bool:
+    return len(a) == len(b) and bool(((a == a[0]) & (b == a[0])).all())
 
 
 def _optimise_dense(
@@ -118,61 +135,28 @@ def _optimise_dense(
     while simplex.stranded()[0].any():
         simplex.set_slack(_SLACK_JUMP * simplex.slack)
         simplex.optimise(pairs)
-    f, g = simplex.potentials()
+    f, g = simplex.f, simplex.g
     return Solution(*simplex.plan(), np.minimum(f, (costs - g).min(axis=1)), g)
 
 
 def _head_start(pool: Pairs, a: np.ndarray, b: np.ndarray, g: np.ndarray) -> Simplex:
     """A simplex that starts near the optimum, by the heuristic that suits the masses."""
-    spread = _spread(pool, g)
-    is_assignment = len(a) == len(b) and a.min() == a.max() and b.min() == b.max()
-    if is_assignment and len(a) >= _LEAST_FOR_AUCTION and (sale := auction(pool, g, spread)):
+    spread = pool.spread(g)
+    if _is_assignment(a, b) and (sale := auction(pool, g, spread)):
         places, g = sale
         simplex = Simplex(a, b, pool.minima(g), g, 4 * spread)
         simplex.start_from(pool.columns[places], pool.costs[places])
         return simplex
-    g = smooth(pool, a, b, g, spread)
+    g = smooth(pool, a, b, g, FINE)
     # Little slack keeps the tree shallow while most of the mass finds its place.
     return Simplex(a, b, pool.minima(g), g, spread / 25)
 
 
-def _spread(pool: Pairs, g: np.ndarray) -> float:
-    """By how much a row's typical candidate is dearer than its best."""
-    size = int(np.diff(pool.starts).min())
-    places = pool.starts[: -1 : max(1, len(pool.starts) // 64), None] + np.arange(size)
-    reduced = pool.costs[places] - g[pool.columns[places]]
-    # Among ties that is nothing, and the size of the costs has to serve instead.
-    typical = np.median(reduced - reduced.min(axis=1, keepdims=True))
-    return float(max(typical, 1e-3 * np.median(np.abs(pool.costs[places]))) or 1.0)
-
-
-def _estimate_potentials(costs: Submatrix, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """Column potentials from the problem on a sample of each set."""
-    n, m = costs.shape
-    generator = np.random.default_rng(0)
-    rows, sample_a = _sample(a, n // 4, generator)
-    columns, sample_b = _sample(b, max(m // 4, min(n // 4, 256)), generator)
-    masses = whole_masses(sample_a, sample_b)
-    sample = optimise(costs.take(rows, columns), *masses, Effort(rough=True))
-    if len(columns) == m:
-        return sample.g
-    # The mean of a few least terms is a far steadier guide than the c-transform's one.
-    count = 4 + 2 * len(rows) // len(columns)
-    nearest, lengths = costs.take(rows).transposed().scan(sample.f, count)
-    return (lengths - sample.f[nearest]).mean(axis=1)
-
-
-def _sample(
-    masses: np.ndarray, count: int, generator: np.random.Generator
+def _rough_potentials(
+    costs: Submatrix, a: np.ndarray, b: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """At most `count` points, drawn in proportion to mass, and their weights."""
-    if count >= len(masses):
-        return np.arange(len(masses)), masses.astype(float)
-    order = generator.permutation(len(masses))
-    ends = np.cumsum(masses[order], dtype=float)
-    picks = order[ends.searchsorted((np.arange(count) + 0.5) * (ends[-1] / count))]
-    chosen, times = np.unique(picks, return_counts=True)
-    return chosen, times.astype(float)
+    solution = optimise(costs, a, b, Effort(rough=True))
+    return solution.f, solution.g
 
 
 class _Bounds:

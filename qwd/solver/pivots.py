@@ -12,7 +12,11 @@ import numpy as np
 
 from .jit import helper, kernel
 
+Arrays = tuple[np.ndarray, ...]
+
 SHORTLIST = 4
+_STEPS_A_CALL = 50_000_000
+_TOLERANCE = 1e-13  # of the plan's cost: where pairs tie, smaller gains are rounding noise
 
 
 @helper
@@ -83,37 +87,27 @@ def _push(path: np.ndarray, size: int, flow: np.ndarray, amount: int) -> None:
         amount = -amount
 
 
-@kernel
-def pivot(
-    tails: np.ndarray,
-    heads: np.ndarray,
-    costs: np.ndarray,
-    whole_costs: np.ndarray,
-    parent: np.ndarray,
-    length: np.ndarray,
-    flow: np.ndarray,
-    potential: np.ndarray,
-    scale: float,
-    tolerance: int,
-    budget: int,
-    mark: np.ndarray,
-    tail_path: np.ndarray,
-    head_path: np.ndarray,
-    entering: np.ndarray,
-) -> None:
-    """Pivot until no given arc gains more than `tolerance`, or `budget` steps are spent.
+@helper
+def _pivot(
+    tree: Arrays, scale: float, listed: Arrays, arcs: int, tolerance: int, budget: int, work: Arrays
+) -> int:
+    """Pivot until no listed arc gains more than `tolerance`; return what is left of `budget`.
 
     Potentials are set once for a batch of pivots, since updating a subtree after each would cost
-    more than the pivot. Each arc of a batch is priced again around its own cycle. The last four
-    arguments are workspace, one entry a node; `mark` starts at zero.
+    more than the pivot. Each arc of a batch is priced again around its own cycle.
     """
-    nodes, arcs = len(parent), len(tails)
-    stamp, position, cycle = 0, 0, 8
+    parent, length, flow, potential = tree
+    tails, heads, costs, whole_costs = listed
+    mark, tail_path, head_path, entering = work
+    nodes, position, cycle = len(parent), 0, 8
+    stamp = 0
+    for node in range(nodes):
+        mark[node] = 0
     while True:
         stamp += nodes
         _set_potentials(parent, length, scale, potential, mark, stamp, tail_path)
         if budget < 0:
-            return
+            return budget
         # A batch's cycles together cost about as much as setting the potentials.
         block, batch = 6 + cycle // 16, min(nodes, 2 + nodes // (cycle + 8))
         found, unpriced = 0, arcs
@@ -127,7 +121,7 @@ def pivot(
             unpriced -= stop - position
             position = stop if stop < arcs else 0
         if not found:
-            return
+            return budget
 
         walked = 0
         for k in range(found):
@@ -174,23 +168,16 @@ def _insert(values: np.ndarray, arcs: np.ndarray, first: int, value: float, arc:
     values[place], arcs[place] = value, arc
 
 
-@kernel
-def shortlist(
-    starts: np.ndarray,
-    columns: np.ndarray,
-    pool_costs: np.ndarray,
-    root_costs: np.ndarray,
-    potential: np.ndarray,
-    values: np.ndarray,
-    arcs: np.ndarray,
-    tails: np.ndarray,
-    heads: np.ndarray,
-    costs: np.ndarray,
+@helper
+def _shortlist(
+    pool: Arrays, root_costs: np.ndarray, potential: np.ndarray, best: Arrays, listed: Arrays
 ) -> tuple[int, float]:
-    """List each node's arcs of least reduced cost; return how many, and the least of all.
-
-    `values` (filled with infinity) and `arcs` are workspace, SHORTLIST entries a node.
-    """
+    """List each node's arcs of least reduced cost; return how many, and the least of all."""
+    starts, columns, pool_costs = pool
+    values, arcs = best
+    tails, heads, costs, _ = listed
+    for place in range(len(values)):
+        values[place] = math.inf
     n, root = len(starts) - 1, len(root_costs)
     for i in range(n):
         own, f, ceiling = i * SHORTLIST, potential[i], root_costs[i]
@@ -223,3 +210,41 @@ def shortlist(
             tails[count], heads[count], costs[count] = i, n + columns[arc], pool_costs[arc]
             count += 1
     return count, least
+
+
+@kernel
+def improve(
+    pool: Arrays,
+    root_costs: np.ndarray,
+    tree: Arrays,
+    scale: float,
+    total_mass: float,
+    listed: Arrays,
+    best: Arrays,
+    work: Arrays,
+    real_potential: np.ndarray,
+) -> tuple[bool, float, float]:
+    """Pivot towards the optimum over `pool` for a fraction of a second, so that Ctrl-C is heard.
+
+    Returns whether it was reached, the tolerance on reduced costs, and the mean absolute cost of
+    the mass that avoids the root. `real_potential` receives the potentials in units of cost; the
+    three arguments before it are workspace.
+    """
+    parent, length, flow, potential = tree
+    root, count, tolerance, spent = len(root_costs), 0, 0, 0
+    budget = min(10 * len(pool[2]) + 100_000, _STEPS_A_CALL)  # after which the shortlist is stale
+    while True:
+        spent += budget - _pivot(tree, scale, listed, count, tolerance, budget, work) + len(pool[2])
+        cost = 0.0
+        for node in range(root):
+            real_potential[node] = potential[node] / scale
+            if parent[node] != root:
+                cost += flow[node] / total_mass * abs(length[node])
+        tolerance = math.floor(_TOLERANCE * cost * scale)
+        if spent > _STEPS_A_CALL and count:
+            return False, tolerance / scale, cost
+        count, least = _shortlist(pool, root_costs, real_potential, best, listed)
+        if least >= -tolerance / scale:
+            return True, tolerance / scale, cost
+        for arc in range(count):
+            listed[3][arc] = math.floor(listed[2][arc] * scale)

@@ -5,10 +5,7 @@ import math
 import numpy as np
 
 from .candidates import Pairs
-from .pivots import SHORTLIST, pivot, shortlist
-
-_TOLERANCE = 1e-13  # of the plan's cost: where pairs tie, smaller gains are rounding noise
-_MOST_STEPS_A_CALL = 50_000_000  # a fraction of a second, after which Ctrl-C is heard
+from .pivots import SHORTLIST, improve
 
 
 class Simplex:
@@ -28,8 +25,7 @@ class Simplex:
         self.parent = np.full(self.root + 1, self.root, np.int64)
         self.flow = np.concatenate([a, b, [0]])
         self.length = np.zeros(self.root + 1)
-        self.potential = np.zeros(self.root + 1, np.int64)
-        self._total, self.tolerance = int(a.sum()), 0.0
+        self._total = float(a.sum())
         self.set_slack(slack)
 
     def set_slack(self, slack: float) -> None:
@@ -39,7 +35,7 @@ class Simplex:
         self._scale = 2.0 ** min(bits - math.frexp(self._reach + slack)[1], 1020)
         costs = self._estimate.copy()
         costs[: self.n] += slack
-        self._root_costs = self._whole(costs) / self._scale
+        self._root_costs = np.floor(costs * self._scale) / self._scale
         np.copyto(self.length[:-1], self._root_costs, where=self.parent[:-1] == self.root)
 
     def start_from(self, partners: np.ndarray, costs: np.ndarray) -> None:
@@ -48,38 +44,25 @@ class Simplex:
         self.flow[self.n :] = 0
 
     def optimise(self, pool: Pairs) -> None:
-        """Pivot to the optimum over `pool`, pricing only a shortlist most of the time."""
-        places = SHORTLIST * self.root
-        values, arcs = np.empty(places), np.empty(places, np.int64)
-        tails, heads = np.empty((2, places + self.root), np.int32)
-        costs = np.empty(places + self.root)
-        tree = (self.parent, self.length, self.flow, self.potential, self._scale)
-        budget = min(10 * len(pool.costs) + 100_000, _MOST_STEPS_A_CALL)
-        count = 0  # the first call only sets the potentials
-        while True:
-            listed = (tails[:count], heads[:count], costs, self._whole(costs[:count]))
-            workspace = np.zeros((4, self.root + 1), np.int64)
-            pivot(*listed, *tree, int(self.tolerance * self._scale), budget, *workspace)
-            self.tolerance = math.floor(_TOLERANCE * self.cost() * self._scale) / self._scale
-            values.fill(np.inf)
-            potential = self.potential / self._scale
-            count, least = shortlist(
-                *pool, self._root_costs, potential, values, arcs, tails, heads, costs
-            )
-            if least >= -self.tolerance:
-                return
+        """Pivot to the optimum over `pool`, which sets the potentials `f` and `g`.
 
-    def _whole(self, costs: np.ndarray) -> np.ndarray:
-        return np.floor(costs * self._scale).astype(np.int64)
-
-    def cost(self) -> float:
-        """The mean absolute cost of the mass that takes no detour."""
-        shares = np.where(self.parent == self.root, 0.0, self.flow / self._total)
-        return float((shares * np.abs(self.length)).sum())
-
-    def potentials(self) -> tuple[np.ndarray, np.ndarray]:
-        potential = self.potential / self._scale
-        return potential[: self.n], potential[self.n : -1]
+        They are feasible on the pool within `tolerance`, and `cost` is that of `plan`.
+        """
+        places, most = SHORTLIST * self.root, (SHORTLIST + 1) * self.root
+        listed = (
+            np.empty(most, np.int32),
+            np.empty(most, np.int32),
+            np.empty(most),
+            np.empty(most, np.int64),
+        )
+        best = (np.empty(places), np.empty(places, np.int64))
+        work = tuple(np.empty((4, self.root + 1), np.int64))
+        tree = (self.parent, self.length, self.flow, np.zeros(self.root + 1, np.int64))
+        problem = (tuple(pool), self._root_costs, tree, self._scale, self._total)
+        potential, optimal = np.empty(self.root), False
+        while not optimal:
+            optimal, self.tolerance, self.cost = improve(*problem, listed, best, work, potential)
+        self.f, self.g = potential[: self.n], potential[self.n :]
 
     def stranded(self) -> tuple[np.ndarray, np.ndarray]:
         """The mass of each row, and of each column, that takes the detour."""

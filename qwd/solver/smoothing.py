@@ -10,14 +10,17 @@ import numpy as np
 from .candidates import Pairs
 from .jit import kernel
 
-_STAGES = [(0.2, 8), (0.07, 30), (0.025, 60)]  # temperature as a share of the spread; iterations
+Stages = tuple[tuple[float, int], ...]  # temperature as a share of the pool's spread; iterations
+
+COARSE: Stages = ((0.3, 20), (0.1, 40))
+FINE: Stages = ((0.2, 8), (0.07, 30), (0.025, 60))
 _REACH = 6.0  # in temperatures: pairs beyond it are dropped
 
 
-def smooth(pool: Pairs, a: np.ndarray, b: np.ndarray, g: np.ndarray, spread: float) -> np.ndarray:
-    """Refine column potentials `g` that are off by about `spread`."""
-    g = g.copy()
-    for share, iterations in _STAGES:
+def smooth(pool: Pairs, a: np.ndarray, b: np.ndarray, g: np.ndarray, stages: Stages) -> np.ndarray:
+    """Refine the column potentials `g` at falling temperatures."""
+    g, spread = g.copy(), pool.spread(g)
+    for share, iterations in stages:
         _sinkhorn(*pool, a / a.sum(), b / b.sum(), g, share * spread, iterations)
     return g
 

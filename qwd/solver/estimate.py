@@ -1,0 +1,91 @@
+"""Column potentials from a fraction of the pairs, good enough to rank them all.
+
+Nearest neighbours are poor candidates, because a few flat images are near everything. Reduced
+costs under these potentials are good ones. They decide how soon a solve ends, never its result.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from .candidates import Pairs
+from .masses import whole_masses
+from .smoothing import COARSE, smooth
+from .submatrix import Submatrix
+
+RoughSolver = Callable[[Submatrix, np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
+
+_PROBES = 32
+_THIN_CANDIDATES = 32
+_THINNINGS = (256, 64, 16, 4)
+
+
+def estimate_potentials(
+    costs: Submatrix, a: np.ndarray, b: np.ndarray, solve: RoughSolver
+) -> np.ndarray:
+    """Extend the potentials that `solve` finds for a quarter of each set."""
+    n, m = costs.shape
+    generator = np.random.default_rng(0)
+    rows, sample_a = _sample(a, n // 4, generator)
+    columns, sample_b = _sample(b, max(m // 4, min(n // 4, 256)), generator)
+    f, g = solve(costs.take(rows, columns), *whole_masses(sample_a, sample_b))
+    if len(columns) < m:
+        # The mean of a few least terms is a far steadier guide than the c-transform's one.
+        count = 4 + 2 * len(rows) // len(columns)
+        nearest, lengths = costs.take(rows).transposed().scan(f, count)
+        g = (lengths - f[nearest]).mean(axis=1)
+    if m >= 32 * _THIN_CANDIDATES and _is_crowded(costs, g, generator):
+        for parts in _THINNINGS:
+            if m // parts > 1.5 * _THIN_CANDIDATES:
+                g = smooth(_thin_pool(costs, g, parts, generator), a, b, g, COARSE)
+    return g
+
+
+def _sample(
+    masses: np.ndarray, count: int, generator: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """At most `count` points, drawn in proportion to mass, and their weights."""
+    if count >= len(masses):
+        return np.arange(len(masses)), masses.astype(float)
+    order = generator.permutation(len(masses))
+    ends = np.cumsum(masses[order], dtype=float)
+    picks = order[ends.searchsorted((np.arange(count) + 0.5) * (ends[-1] / count))]
+    chosen, times = np.unique(picks, return_counts=True)
+    return chosen, times.astype(float)
+
+
+def _is_crowded(costs: Submatrix, g: np.ndarray, generator: np.random.Generator) -> bool:
+    """Whether a line's best partners lie much closer together than the sampling error.
+
+    That is so for a collapsed set and in few dimensions. Each row's candidates would then all
+    miss, so the potentials need all the masses, not a sample of them.
+    """
+    n, m = costs.shape
+    rows = np.sort(generator.choice(n, _PROBES, replace=False))
+    reduced = costs.take(rows).dense() - g
+    ranks = [0, _THIN_CANDIDATES, min(16 * _THIN_CANDIDATES, m - 1)]
+    best, near, far = np.partition(reduced, ranks, axis=1)[:, ranks].T
+    if np.median(far - best) > 5 * np.median(near - best):
+        return True
+    # Rows can be crowded too: then a column's costs come in a few tight bunches.
+    columns = np.sort(generator.choice(m, _PROBES, replace=False))
+    steps = np.diff(np.sort(costs.transposed().take(columns).dense(), axis=1), axis=1)
+    return bool(np.median(steps.mean(axis=1) / (np.median(steps, axis=1) + 1e-300)) > 30)
+
+
+def _thin_pool(
+    costs: Submatrix, g: np.ndarray, parts: int, generator: np.random.Generator
+) -> Pairs:
+    """Each row's best among a random share of the columns, twice over so that the shares link."""
+    n, m = costs.shape
+    columns = np.empty((n, 2, _THIN_CANDIDATES), np.int32)
+    lengths = np.empty(columns.shape)
+    for half in range(2):
+        shares = (np.array_split(generator.permutation(size), parts) for size in (n, m))
+        for some_rows, some_columns in zip(*shares, strict=True):
+            some_rows.sort()
+            some_columns.sort()
+            part = costs.take(some_rows, some_columns)
+            chosen, lengths[some_rows, half] = part.scan(g[some_columns], _THIN_CANDIDATES)
+            columns[some_rows, half] = some_columns[chosen]
+    return Pairs.from_table(columns, lengths.reshape(n, -1))
