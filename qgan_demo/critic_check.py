@@ -17,7 +17,7 @@ class Pair:
         self.x, self.y = x, y
         self.transport = qwd.transport(x, y, layout="NHWC")
         # Whole numbers this small multiply exactly in float64, so copies are at exactly 0.
-        a, b = (torch.tensor(images).flatten(1).double() for images in (x, y))
+        a, b = (torch.from_numpy(images.astype(np.float64)).flatten(1) for images in (x, y))
         self.costs = torch.cdist(a, b).numpy() / 255
         self.zero_critic_bound = zero_critic_bound(self.costs)
 

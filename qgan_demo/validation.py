@@ -25,7 +25,7 @@ from .training.run import Run
 from .training.sets import Pixels, check_same_size, read_pixels, shuffled, split
 
 _MOST_IMAGES, _SIDES = 1024, (2, 256)
-_ADAM = {"optimizer": "adam", "learning_rate": 2e-3, "momentum": 0.9, "decay": 0.7}
+_ADAM = {"optimizer": "adam", "learning_rate": 4e-3, "momentum": 0.9, "decay": 0.7}
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +60,7 @@ def validate(
     constraints: Sequence[str] = get_args(Constraint),
     count: int = 64,
     steps: int = 400,
-    width: int = 32,
+    width: int = 16,
     size: Any = None,
     seed: int = 0,
     reading: Mapping[str, Any] | None = None,

@@ -28,7 +28,7 @@ def validate(
     ] = None,
     count: Annotated[int, option("Images drawn from each set.")] = 64,
     steps: Annotated[int | None, option("Updates of each fitted critic. Default: 400.")] = None,
-    width: Annotated[int | None, option("Width of each fitted critic. Default: 32.")] = None,
+    width: Annotated[int | None, option("Width of each fitted critic. Default: 16.")] = None,
     lipschitz: Annotated[
         list[str] | None,
         option("Fit only this one; can be repeated.", "clip|penalty|spectral|pairwise"),

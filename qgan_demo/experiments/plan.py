@@ -34,13 +34,13 @@ class Plan:
 
     methods: tuple[str, ...] = get_args(MethodName)
     seeds: int = 3
-    steps: int = 1000
-    evaluate_every: int = 500
+    steps: int = 600
+    evaluate_every: int = 300
     size: Literal[32, 64] = 32
     width: int = 32
     count: int = 500  # generated images in each FID
     real_count: int = 2000
-    sampling_steps: int = 50
+    sampling_steps: int = 25
     features: str = INCEPTION
 
     def __post_init__(self) -> None:

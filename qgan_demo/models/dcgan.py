@@ -69,7 +69,9 @@ class Critic(nn.Module):
         rng: torch.Generator | None = None,
     ) -> None:
         super().__init__()
-        options: dict[str, Any] = {"variance": _VARIANCE, "spectral": spectral, "rng": rng}
+        # Without batch norm, DCGAN's small weights would leave no signal: use He's.
+        variance = _VARIANCE if batch_norm else None
+        options: dict[str, Any] = {"variance": variance, "spectral": spectral, "rng": rng}
         widths = _widths(min(shape), width)
         self.body = nn.Sequential()
         for level, (inputs, outputs) in enumerate(pairwise([3, *widths])):

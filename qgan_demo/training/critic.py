@@ -46,12 +46,13 @@ def gradient_penalty(
 
 
 def pairwise_hinge(real_scores: Tensor, fake_scores: Tensor, costs: Tensor) -> Tensor:
-    """How far f(x) − f(y) ≤ ‖x − y‖, constraint (22), is broken, summed over all cross pairs.
+    """The worst breach of f(x) − f(y) ≤ ‖x − y‖, constraint (22), by each image, on average.
 
-    No plan puts more than 1 / max(n, m) on one pair, so with that weight the penalty is exact:
-    the penalised maximum is the QWD of the two batches.
+    Lowering each real score by its worst breach satisfies (22), so the penalty is exact:
+    the penalised maximum of the gap is the QWD of the two batches.
     """
-    return F.relu(real_scores[:, None] - fake_scores - costs).sum() / max(costs.shape)
+    breaches = F.relu(real_scores[:, None] - fake_scores - costs)
+    return breaches.amax(1).mean() + breaches.amax(0).mean()
 
 
 def cross_costs(real: Tensor, fake: Tensor) -> Tensor:
