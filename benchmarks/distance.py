@@ -65,11 +65,8 @@ def cases(data: Path) -> Iterator[Case]:
     yield "Flowers at 64 px, 1,750", flowers[:1750], flowers[1750:3500], None
     yield "1 x 10,000", train[:1], test, None
     yield "3-D normal, 4,000", *generator.normal(size=(2, 4000, 3)), None
-    yield (
-        "2-D normal, shifted, 4,000",
-        *(generator.normal(size=(2, 4000, 2)) + [[[0]], [[1]]]),
-        None,
-    )
+    x, y = generator.normal(size=(2, 4000, 2))
+    yield "2-D normal, shifted, 4,000", x, y + 1, None
 
 
 def peer_costs(x: np.ndarray, y: np.ndarray) -> np.ndarray:

@@ -71,11 +71,9 @@ def verify(
         source, reason = _Points(*sets), _other_sets(sets, header)
     else:
         source, reason = _Matrix(np.atleast_2d(np.asarray(costs, dtype=float))), None
-    claimed = header["distance"], header["lower_bound"]
+    claimed: tuple[float, float] = header["distance"], header["lower_bound"]
     reason = (
-        reason
-        or _flaw_in_plan(source.shape, **arrays)
-        or _flaw_in_proof(source, *claimed, **arrays)
+        reason or _flaw_in_plan(source.shape, arrays) or _flaw_in_proof(source, *claimed, arrays)
     )
     a, b = arrays["weights_x"], arrays["weights_y"]
     uniform = all(np.allclose(w * len(w), 1, rtol=1e-12, atol=0) for w in (a, b))
@@ -144,7 +142,7 @@ def _other_sets(sets: tuple[PointSet, ...], header: dict[str, Any]) -> str | Non
     return None
 
 
-def _flaw_in_plan(shape: tuple[int, ...], **arrays: np.ndarray) -> str | None:
+def _flaw_in_plan(shape: tuple[int, ...], arrays: dict[str, np.ndarray]) -> str | None:
     masses = arrays["masses"]
     sides = (("weights_x", "f", "rows"), ("weights_y", "g", "columns"))
     for count, names in zip(shape, sides, strict=True):
@@ -160,7 +158,7 @@ def _flaw_in_plan(shape: tuple[int, ...], **arrays: np.ndarray) -> str | None:
 
 
 def _flaw_in_proof(
-    source: "_Matrix | _Points", distance: float, lower_bound: float, **arrays: np.ndarray
+    source: "_Matrix | _Points", distance: float, lower_bound: float, arrays: dict[str, np.ndarray]
 ) -> str | None:
     f, g, masses = arrays["f"], arrays["g"], arrays["masses"]
     lengths = source.pairs(arrays["rows"], arrays["columns"])
@@ -174,7 +172,7 @@ def _flaw_in_proof(
     if not max(cost - dual, abs(dual - lower_bound)) <= allowed:
         return f"the potentials prove {dual!r}, but the plan costs {cost!r}"
     with Progress("Checking all pairs", len(f) * len(g)) as progress:
-        for rows, columns in source.doubtful(f - rounding, g, progress):
+        for rows, columns in source.doubtful(f, g, rounding, progress):
             lengths = source.pairs(rows, columns)
             excess = f[rows] + g[columns] - lengths
             for k in np.flatnonzero(~(excess <= _FEASIBILITY * np.abs(lengths) + rounding)):
@@ -194,9 +192,11 @@ class _Matrix:
     def pairs(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         return self.costs[rows, columns]
 
-    def doubtful(self, f: np.ndarray, g: np.ndarray, progress: Progress) -> Iterator[Any]:
+    def doubtful(
+        self, f: np.ndarray, g: np.ndarray, rounding: float, progress: Progress
+    ) -> Iterator[Any]:
         for part in _slices(*self.shape):
-            rows, columns = np.nonzero(~(f[part, None] + g <= self.costs[part]))
+            rows, columns = np.nonzero(~(f[part, None] + g - rounding <= self.costs[part]))
             progress.advance(self.costs[part].size)
             yield rows + part.start, columns
 
@@ -232,24 +232,32 @@ class _Points:
             process_memory.release(self.y)
         return lengths
 
-    def doubtful(self, f: np.ndarray, g: np.ndarray, progress: Progress) -> Iterator[Any]:
+    def doubtful(
+        self, f: np.ndarray, g: np.ndarray, rounding: float, progress: Progress
+    ) -> Iterator[Any]:
         # Float32 sums of 1,024 products of centred bytes are exact; floats get an error bound.
         width = 1024 if self.is_bytes else self.depth
         trust = 1.0 if self.is_bytes else 1 - (self.depth + 8) * 2.0**-52
         bands = [slice(start, start + width) for start in range(0, self.depth, width)]
-        f, g = (p / self.unit / (1 + _FEASIBILITY / 2) for p in (f, g))
+
+        def squared_norms(block: np.ndarray) -> np.ndarray:
+            return trust * np.sum([np.vecdot(block[:, k], block[:, k]) for k in bands], 0, float)
+
         for rows in _slices(len(f), max(self.depth, 2048)):
             x = self._centred(self.x, rows, self.scale)
-            x_norms = trust * sum(np.vecdot(x[:, k], x[:, k]).astype(float) for k in bands)
+            x_norms = squared_norms(x)
             for columns in _slices(len(g), max(self.depth, 2048)):
                 y = self._centred(self.y, columns, self.scale)
-                y_norms = trust * sum(np.vecdot(y[:, k], y[:, k]).astype(float) for k in bands)
-                slack = np.maximum(np.add.outer(f[rows], g[columns]), 0) ** 2
-                slack -= x_norms[:, None]
-                slack -= y_norms
+                y_norms = squared_norms(y)
+                excess = np.add.outer(f[rows], g[columns])
+                excess -= rounding
+                positive = excess > 0
+                excess /= self.unit * (1 + _FEASIBILITY / 2)
+                excess **= 2
+                excess -= x_norms[:, None]
+                excess -= y_norms
                 for k in bands:
-                    slack += (2 * x[:, k]) @ y[:, k].T
-                i, j = np.nonzero(~(slack <= 0))
-                progress.advance(slack.size)
-                positive = f[rows][i] + g[columns][j] > 0
-                yield i[positive] + rows.start, j[positive] + columns.start
+                    excess += (2 * x[:, k]) @ y[:, k].T
+                i, j = np.nonzero(positive & ~(excess <= 0))
+                progress.advance(excess.size)
+                yield i + rows.start, j + columns.start

@@ -49,7 +49,7 @@ def _bid(
             for place in range(np.uint64(starts[i]), np.uint64(starts[i + 1])):
                 value = costs[place] - g[np.uint32(columns[place])]
                 second = min(second, max(best, value))
-                choice = place if value < best else choice
+                choice = np.uint64(place) if value < best else choice
                 best = min(best, value)
             budget -= starts[i + 1] - starts[i]
             if budget < 0:

@@ -3,10 +3,10 @@
 import ctypes
 import math
 import sys
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
+from time import perf_counter
 
 import numpy as np
 
@@ -88,11 +88,11 @@ def _faster_product(local: PointCosts) -> PointCosts:
     times, tiles = [], []
     for costs in (ours, TorchCosts.upload(ours, cpu, select_on_device=False)):
         for _ in range(2):  # the first run warms up
-            start = time.perf_counter()
+            start = perf_counter()
             tile = costs.entries(np.arange(len(x)), np.arange(len(y)), lambda rows: None)
-        times.append(time.perf_counter() - start)
+        times.append(perf_counter() - start)
         tiles.append(tile)
-    if times[1] < 0.8 * times[0] and np.array_equal(*tiles):
+    if times[1] < 0.8 * times[0] and np.array_equal(tiles[0], tiles[1]):
         return TorchCosts.upload(local, cpu, select_on_device=False)
     return local
 

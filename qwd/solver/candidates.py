@@ -50,6 +50,10 @@ class Candidates:
     pairs. Only the rows and columns that rise above their floor need another look.
     """
 
+    pairs: Pairs
+    row_floor: np.ndarray
+    column_floor: np.ndarray
+
     def __init__(self, costs: Submatrix, a: np.ndarray, b: np.ndarray, count: int) -> None:
         self.costs, self.count, self.sweeps = costs, count, 0
         n, m = costs.shape

@@ -26,7 +26,7 @@ _LOSSES = (CancelledError, OSError)  # what the death of a worker looks like fro
 
 @contextmanager
 def connect(address: str | None, workers: int | None) -> Iterator[Client]:
-    """A client of the scheduler at `address`, or else of a new cluster on the loopback interface."""
+    """A client of the scheduler at `address`, or else of a new cluster on loopback."""
     if address is not None:
         try:
             client = Client(address, timeout=10)
@@ -158,7 +158,8 @@ def _scan_blocks(
 ) -> tuple[np.ndarray, np.ndarray]:
     """On a worker: the best of each block of columns, merged into the best of all."""
     offsets, count = request.offsets, request.count
-    positions, costs = np.empty((len(rows), 0), np.int32), np.empty((len(rows), 0))
+    positions: np.ndarray = np.empty((len(rows), 0), np.int32)
+    costs: np.ndarray = np.empty((len(rows), 0))
     for part, y, columns in zip(request.parts, y_blocks, request.y_rows, strict=True):
         source = euclidean_costs(x, y, request.unit)
         source.most_threads = 1  # the worker runs one task on each of its threads

@@ -67,7 +67,7 @@ class Costs(ABC):
         count: int,
         done: Tally,
     ) -> tuple[np.ndarray, np.ndarray]:
-        """For each row, the `count` positions in `columns` of least cost - offset, and the costs."""
+        """Each row's `count` positions in `columns` of least cost - offset, and their costs."""
         positions = np.empty((len(rows), count), np.int32)
         costs = np.empty((len(rows), count))
         height, threads = self.stripes(len(rows), len(columns))

@@ -63,9 +63,10 @@ def _is_crowded(costs: Submatrix, g: np.ndarray, generator: np.random.Generator)
     n, m = costs.shape
     rows = np.sort(generator.choice(n, _PROBES, replace=False))
     reduced = costs.take(rows).dense() - g
-    ranks = [0, _THIN_CANDIDATES, min(16 * _THIN_CANDIDATES, m - 1)]
-    best, near, far = np.partition(reduced, ranks, axis=1)[:, ranks].T
-    if np.median(far - best) > 5 * np.median(near - best):
+    ranks = [0, _THIN_CANDIDATES, 16 * _THIN_CANDIDATES, m // 2]
+    ranked = np.partition(reduced, ranks, axis=1)[:, ranks]
+    near, far, middle = np.median(ranked[:, 1:] - ranked[:, :1], axis=0)
+    if far > 5 * near or middle > 40 * near:
         return True
     # Rows can be crowded too: then a column's costs come in a few tight bunches.
     columns = np.sort(generator.choice(m, _PROBES, replace=False))

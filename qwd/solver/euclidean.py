@@ -238,12 +238,12 @@ class FloatBlasCosts(BlasCosts):
         self, rows: np.ndarray, columns: np.ndarray, block: np.ndarray, doubtful: np.ndarray
     ) -> None:
         """Tight clusters get a product centred inside them, and lone pairs a plain difference."""
-        for i in np.flatnonzero(doubtful.sum(axis=1) >= self._CLUSTER):
-            near_columns = np.flatnonzero(doubtful[i])
+        for row in np.flatnonzero(doubtful.sum(axis=1) >= self._CLUSTER):
+            near_columns = np.flatnonzero(doubtful[row])
             if len(near_columns) >= self._CLUSTER:
                 near_rows = np.flatnonzero(doubtful[:, near_columns[0]])
                 cluster = np.empty((len(near_rows), len(near_columns)))
-                centre = np.array(self.x[rows[i]], dtype=float)
+                centre = np.array(self.x[rows[row]], dtype=float)
                 self.tile(rows[near_rows], columns[near_columns], cluster, centre)
                 where = np.ix_(near_rows, near_columns)
                 block[where], doubtful[where] = cluster, False

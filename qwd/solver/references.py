@@ -54,4 +54,4 @@ def _cvxpy(costs: np.ndarray, a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray,
     problem.solve(cvxpy.HIGHS, primal_feasibility_tolerance=1e-10, dual_feasibility_tolerance=1e-10)
     if plan.value is None:
         raise SolverError(f'cvxpy ended as "{problem.status}". Use the default method.')
-    return plan.value, -demand.dual_value  # cvxpy's multipliers have the opposite sign
+    return np.asarray(plan.value), -demand.dual_value  # cvxpy's multipliers have the opposite sign

@@ -47,8 +47,8 @@ def _sinkhorn(
         for place in range(np.uint64(starts[i]), np.uint64(starts[i + 1])):
             j = np.uint32(columns[place])
             lift[j] = min(lift[j], costs[place] - g[j] - least)
-    for j in range(m):
-        g[j] += min(lift[j], _REACH * temperature)
+    for k in range(m):
+        g[k] += min(lift[k], _REACH * temperature)
 
     ends, kept = np.zeros(n + 1, np.uint64), np.empty(len(costs), np.uint32)
     weights, size = np.empty(len(costs), np.float32), np.uint64(0)
@@ -64,8 +64,8 @@ def _sinkhorn(
 
     v, received, limit = np.ones(m), np.empty(m), math.exp(2 * _REACH)
     for _ in range(iterations):
-        for j in range(m):
-            received[j] = 1e-300
+        for k in range(m):
+            received[k] = 1e-300
         for i in range(n):
             total = 1e-30
             for place in range(ends[i], ends[i + 1]):
@@ -73,9 +73,9 @@ def _sinkhorn(
             u = a[i] / total
             for place in range(ends[i], ends[i + 1]):
                 received[kept[place]] += weights[place] * u
-        for j in range(m):
-            ratio = b[j] / (received[j] * v[j])
+        for k in range(m):
+            ratio = b[k] / (received[k] * v[k])
             # Over-relaxation speeds the slow, long-range part. The limit tames unmet columns.
-            v[j] = min(max(v[j] * ratio * math.sqrt(min(max(ratio, 0.5), 2.0)), 1 / limit), limit)
-    for j in range(m):
-        g[j] += temperature * math.log(v[j])
+            v[k] = min(max(v[k] * ratio * math.sqrt(min(max(ratio, 0.5), 2.0)), 1 / limit), limit)
+    for k in range(m):
+        g[k] += temperature * math.log(v[k])

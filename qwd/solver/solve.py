@@ -144,7 +144,8 @@ def _optimise_to_precision(
     while True:
         size = solution.mean(np.abs(solution.costs))
         reach = np.abs(solution.f).max() + np.abs(solution.g).max()
-        if not 0 < size < scale / 2 or reach < 1e4 * size:
+        precise = reach < 1e4 * size and solution.gap() < 1e-11 * size
+        if precise or not 0 < size < scale / 2:
             return solution
         solution, scale = optimise(costs, a, b, Effort(candidates, size)), size
 

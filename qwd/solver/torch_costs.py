@@ -128,7 +128,7 @@ def _upload(points: np.ndarray, device: torch.device) -> _Resident:
 
 
 def _gather(resident: _Resident, index: np.ndarray) -> _Resident:
-    """These rows, and repeats up to a multiple of 32, since CUDA's product takes no ragged shape."""
+    """These rows, and repeats up to a multiple of 32: CUDA's product takes no ragged shape."""
     padded = torch.tensor(
         np.pad(index, (0, -len(index) % 32), "edge"), device=resident.norms.device
     )

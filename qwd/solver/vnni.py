@@ -135,7 +135,8 @@ def squared_distances(
                     for c in range(_GROUP):
                         column = columns[start + min(group + c, width - 1)]
                         addresses[c] = np.int64(y.ctypes.data) + column * depth + offset
-                    _multiply(packed[panel * most_steps * _LANES :], addresses, steps, sums[group])
+                    lanes = packed[panel * most_steps * _LANES :]
+                    _multiply(lanes, addresses, steps, sums[group])  # type: ignore[call-arg]
                 for r in range(panel * _LANES, min(len(rows), (panel + 1) * _LANES)):
                     line, place, term = out[r, first + start :], r % _LANES, x_terms[r]
                     if offset == 0:

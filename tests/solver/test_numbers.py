@@ -1,0 +1,170 @@
+"""Inputs on which other tools return a wrong number."""
+
+import csv
+import math
+import zipfile
+
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+
+import qwd
+from qwd.solver import optimise, solve
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def noise(rng, count, side=8):
+    return rng.integers(0, 250, (count, side, side, 3), np.uint8)
+
+
+def close(value):
+    return pytest.approx(value, rel=1e-11, abs=0)
+
+
+def test_cifar_is_solved_to_the_optimum(data_dir, pot):
+    x, y = (qwd.load_images(data_dir / f"cifar10_{part}.zip")[:4000] for part in ("train", "test"))
+    left, right = (s.reshape(4000, -1).astype(float) for s in (x, y))
+    squares = (left**2).sum(1)[:, None] + (right**2).sum(1) - 2 * left @ right.T
+    assert qwd.distance(x, y) == close(pot(np.sqrt(squares) / 255))
+
+
+def test_published_optima(data_dir):
+    with zipfile.ZipFile(data_dir / "ot_benchmark.zip") as archive:
+        _, *optima = csv.reader(archive.read("optima.csv").decode().splitlines())
+        assert len(optima) == 13
+        for name, *_, optimum in optima:
+            n, m, *numbers = map(int, archive.read(name).split())
+            a, b, costs = np.split(np.array(numbers), [n, n + m])
+            result = qwd.transport_from_costs(costs.reshape(n, m), a, b)
+            assert round(result.distance * a.sum()) == int(optimum), name
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf])
+def test_one_bad_value_is_an_error(rng, bad):
+    images, costs = rng.random((5, 4, 4, 3)), rng.random((3, 4))
+    images[3, 1, 1, 1] = costs[2, 1] = bad
+    with pytest.raises(ValueError, match="3"):
+        qwd.distance(images, images[:2])
+    with pytest.raises(ValueError, match=r"costs\[2, 1\]"):
+        qwd.transport_from_costs(costs)
+
+
+@pytest.mark.parametrize("count", [30, 1200])
+@pytest.mark.parametrize("dtype", [np.uint8, np.float32, np.float64])
+def test_a_shuffled_copy_is_at_exactly_zero(rng, count, dtype):
+    x = noise(rng, count) if dtype == np.uint8 else rng.random((count, 8, 8, 3)).astype(dtype)
+    order, weights = rng.permutation(count), rng.random(count)
+    result = qwd.transport(x, x[order])
+    assert result.distance == result.lower_bound == 0
+    assert qwd.distance(x, x[order], weights_x=weights, weights_y=weights[order]) == 0
+
+
+@pytest.mark.parametrize("count", [50, 3000])
+def test_one_level_in_one_pixel(rng, count):
+    x = noise(rng, count)
+    y = x.copy()
+    y[7, 1, 2, 0] += 1
+    result = qwd.transport(x, y)
+    assert result.distance == close(1 / (255 * count))
+    assert result.f.mean() + result.g.mean() == pytest.approx(result.distance, rel=1e-9)
+
+
+@pytest.mark.parametrize("count", [40, 1000])
+def test_floats_a_hair_apart(rng, count):
+    x = 1000 + rng.random((count, 100))
+    y = x + 1e-9 * rng.normal(size=x.shape)
+    assert qwd.distance(x, y[::-1]) == close(np.linalg.norm(x - y, axis=1).mean())
+
+
+@pytest.mark.parametrize(("n", "m", "side"), [(1, 1, 2), (1, 1, 256), (3, 2, 256), (5, 960, 1)])
+def test_black_against_white(n, m, side):
+    black, white = (
+        np.zeros((n, side, side, 3), np.uint8),
+        np.full((m, side, side, 3), 255, np.uint8),
+    )
+    assert qwd.distance(black, white) == close(side * math.sqrt(3))
+
+
+def test_a_shifted_copy_is_at_the_length_of_the_shift(rng):
+    x, shift = noise(rng, 2500), rng.integers(0, 6, (8, 8, 3), np.uint8)
+    assert qwd.distance(x, rng.permutation(x) + shift) == close(np.linalg.norm(shift) / 255)
+
+
+def test_weights_are_normalised(rng):
+    x, y, counts = noise(rng, 6), noise(rng, 9), np.array([1, 2, 3, 1, 5, 2])
+    expected = qwd.distance(np.repeat(x, counts, axis=0), y)
+    for weights in (counts, counts.tolist(), counts * 1e-200, counts * 1e300):
+        assert qwd.distance(x, y, weights_x=weights) == close(expected)
+    rounded = (counts / counts.sum()).astype(np.float32)
+    assert qwd.distance(x, y, weights_x=rounded) == pytest.approx(expected, rel=1e-6)
+
+
+@pytest.mark.parametrize(
+    "weights", [[1, -1, 1], [1, np.nan, 1], [0, 0, 0], [1, 1], [[1, 1, 1]], "abc", [1j, 1, 1]]
+)
+def test_bad_weights_are_named(rng, weights):
+    with pytest.raises(qwd.InputError, match="weights_y"):
+        qwd.distance(noise(rng, 2), noise(rng, 3), weights_y=weights)
+
+
+@pytest.mark.parametrize("count", [12, 600])
+def test_points_without_weight_get_feasible_potentials(rng, certified, count):
+    x, y = rng.normal(size=(2, count, 40))
+    a, b = rng.random((2, count)) * (rng.random((2, count)) < 0.6)
+    y[np.flatnonzero(b == 0)[0]] = x[np.flatnonzero(a == 0)[0]]
+    certified(qwd.transport(x, y, weights_x=a, weights_y=b), cdist(x, y), a, b)
+
+
+@pytest.mark.parametrize("shape", [(20, 20), (20, 31), (300, 200), (1000, 1000)])
+def test_huge_unused_costs_and_extreme_scales(rng, certified, shape):
+    costs = rng.random(shape)
+    plain = qwd.transport_from_costs(costs)
+    for factor in (1e-15, 1e15):
+        assert qwd.transport_from_costs(costs * factor).distance == close(plain.distance * factor)
+    unused = np.argwhere(plain.plan.toarray() == 0)
+    for some, huge in ((unused[:1], 1e16), (unused[rng.random(len(unused)) < 0.9], 1e100)):
+        costs[tuple(some.T)] = huge
+        assert certified(qwd.transport_from_costs(costs), costs) == close(plain.distance)
+
+
+def test_single_and_equal_images(rng):
+    x, y = noise(rng, 2)
+    expected = np.linalg.norm(x / 255 - y / 255)
+    for n, m in ((1, 1), (100, 100), (1, 3000), (3000, 2999)):
+        assert qwd.distance(np.tile(x, (n, 1, 1, 1)), np.tile(y, (m, 1, 1, 1))) == close(expected)
+
+
+@pytest.mark.parametrize("shape", [(1500, 1500), (1500, 1201)])
+def test_equal_costs_do_not_hang(shape):
+    assert qwd.transport_from_costs(np.full(shape, 0.1)).distance == close(0.1)
+
+
+def test_a_plan_that_is_not_optimal_is_never_returned(rng, monkeypatch):
+    def dearer(costs, *arguments):
+        solution = optimise.optimise(costs, *arguments)
+        columns = np.roll(solution.columns, 1)
+        return solution._replace(columns=columns, costs=costs.pairs(solution.rows, columns))
+
+    monkeypatch.setattr(solve, "optimise", dearer)
+    with pytest.raises(qwd.SolverError, match="not close enough"):
+        qwd.distance(noise(rng, 9), noise(rng, 9))
+
+
+@pytest.mark.parametrize(
+    "costs", [[], [1, 2], [[1, 2], [3]], [[1j]], np.ma.masked_equal([[1, 2]], 1)]
+)
+def test_bad_cost_matrices_are_named(costs):
+    with pytest.raises(qwd.InputError, match="costs"):
+        qwd.transport_from_costs(costs)
+
+
+@pytest.mark.parametrize(
+    "option", [{"method": "lap"}, {"device": "tpu"}, {"memory": "lots"}, {"client": 1}]
+)
+def test_bad_options_are_named(option):
+    with pytest.raises(qwd.InputError, match=next(iter(option))):
+        qwd.distance([[0]], [[1]], **option)

@@ -1,0 +1,68 @@
+import json
+import re
+import sys
+
+import numpy as np
+import pytest
+
+import qwd
+from benchmarks.harness import run_command
+from qwd import memory
+from qwd.files import atomic_write
+
+
+@pytest.mark.parametrize(
+    ("amount", "size"),
+    [("2GB", 2e9), ("2 g", 2e9), ("512MiB", 2**29), (".5TB", 5e11), (2e9, 2e9), (np.int64(7), 7)],
+)
+def test_amounts(amount, size):
+    assert memory.parse_amount(amount) == size
+
+
+@pytest.mark.parametrize("amount", ["", "-1GB", "1,5GB", "2 GX", float("nan"), True])
+def test_bad_amounts(amount):
+    with pytest.raises(qwd.InputError, match="memory"):
+        memory.parse_amount(amount)
+
+
+def test_the_limit_of_an_enclosing_container_counts(tmp_path):
+    (tmp_path / "membership").write_text("0::/pod/job\n")
+    for group, limit in (("pod", "1000"), ("pod/job", "max")):
+        (tmp_path / group).mkdir()
+        (tmp_path / group / "memory.max").write_text(limit)
+        (tmp_path / group / "memory.current").write_text("400")
+        (tmp_path / group / "memory.stat").write_text("anon 300\ninactive_file 100\n")
+    assert memory._container_room(tmp_path, tmp_path / "membership") == [700]
+
+
+def test_a_job_that_cannot_fit_is_refused_with_its_need():
+    x = np.arange(600_000.0).reshape(-1, 2)
+    budget = memory.resident() + 500_000_000
+    with pytest.raises(qwd.InputError, match="300,000 against 300,000 needs about") as refusal:
+        qwd.distance(x, x, memory=budget)
+    assert memory.parse_amount(re.search(r"about (.*?B)", str(refusal.value))[1]) > budget
+
+
+def test_sets_larger_than_the_budget_are_solved_and_verified_within_it(tmp_path):
+    rng = np.random.default_rng(0)
+    x = rng.integers(0, 250, (2700, 32, 32, 3), np.uint8).repeat(8, axis=1).repeat(8, axis=2)
+    files = [tmp_path / name for name in ("proof.npz", "x.npy", "y.npy")]
+    np.save(files[1], x)
+    np.save(files[2], x[::-20] + np.uint8(3))
+    assert x.nbytes > 520e6
+    command, options = [sys.executable, "-m", "qwd"], ["--memory", "520MB", "--json"]
+    solve = run_command([*command, "distance", *files[1:], "--certificate", files[0], *options])
+    check = run_command([*command, "verify", *files, *options])
+    expected = 8 * qwd.distance(x[:, ::8, ::8], x[::-20, ::8, ::8] + np.uint8(3))
+    assert json.loads(solve.output)["distance"] == pytest.approx(expected, rel=1e-11)
+    assert max(solve.peak_bytes, check.peak_bytes) < 520e6
+    for file in files:
+        file.unlink()
+
+
+def test_a_failed_write_leaves_the_old_file_alone(tmp_path):
+    (tmp_path / "file").write_text("old")
+    with pytest.raises(KeyboardInterrupt), atomic_write(tmp_path / "file") as file:
+        file.write(b"new")
+        raise KeyboardInterrupt
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
