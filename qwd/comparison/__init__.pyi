@@ -1,3 +1,13 @@
+from .permutation import View as View
+from .copies import Copies as Copies
 from .differentiable import loss as loss
 from .features import feature_extractor as feature_extractor
-from .vectors import debiased_distance as debiased_distance
+from .judging import compare as compare
+from .judging import debiased_distance as debiased_distance
+from .judging import rank as rank
+from .plots import plot_atypical as plot_atypical
+from .plots import plot_colours as plot_colours
+from .plots import plot_null as plot_null
+from .plots import plot_pairs as plot_pairs
+from .result import Comparison as Comparison
+from .result import Ranking as Ranking

@@ -1,59 +1,91 @@
 """Dealing sets into random batches of one size: the units that are compared and permuted."""
 
-import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import combinations
-from typing import TypeVar
 
 import numpy as np
 
-from ..errors import InputError
+from ..images import PointSet
+from ..images.pixels import round_to_levels
+from ..solver.euclidean import blocks
+from ..terminal import Progress
 
-Cloud = TypeVar("Cloud")
-
-BATCHES = 10  # in the smallest set
-_MOST_BATCHES = 16  # in any set
-
-
-def checked_seed(seed: int) -> int:
-    try:
-        if operator.index(seed) >= 0:
-            return int(seed)
-    except TypeError:
-        pass
-    raise InputError(f"seed must be a whole number, 0 or more, not {seed!r}.")
+FEWEST = 16  # members that each set needs for a verdict
+BATCHES = 10  # that the smallest set is dealt into
+_MOST_BATCHES = 16
 
 
-def deal(counts: Sequence[int], seed: int) -> list[np.ndarray]:
-    """For each set, a (batches, size) table of its members in random order.
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Some `members` of a set, in random order."""
 
-    The first set is the reference. All others share one stream of random numbers, so candidates
-    of one length are split alike.
+    source: PointSet
+    members: np.ndarray
 
-    >>> [table.shape for table in deal([1000, 5000], seed=0)]
-    [(10, 100), (16, 100)]
+    def __len__(self) -> int:
+        return len(self.members)
+
+    def first(self, count: int) -> "Batch":
+        return Batch(self.source, self.members[:count])
+
+    def points(self) -> np.ndarray:
+        parts = list(read(self.source, np.sort(self.members)))
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+    def images(self) -> Iterator[np.ndarray]:
+        """The members as 8-bit images, a block at a time."""
+        return (as_images(self.source, rows) for rows in read(self.source, np.sort(self.members)))
+
+
+@dataclass(frozen=True, eq=False)
+class Distances:
+    """What a view measures.
+
+    Attributes:
+        matrix: the exact distance between every two batches.
+        size: how many members of each batch the view looked at.
+        stride: the step between the pixels or patches that it took from an image.
     """
-    size = max(1, min(counts) // BATCHES)
-    tables = []
-    for place, count in enumerate(counts):
-        order = np.random.default_rng([seed, min(place, 1)]).permutation(count)
-        tables.append(order[: size * min(count // size, _MOST_BATCHES)].reshape(-1, size))
-    return tables
+
+    matrix: np.ndarray
+    size: int
+    stride: int = 1
 
 
-def distance_matrix(clouds: Sequence[Cloud], solve: Callable[[Cloud, Cloud], float]) -> np.ndarray:
-    """The distance between every two batches."""
-    distances = np.zeros((len(clouds), len(clouds)))
-    for i, j in combinations(range(len(clouds)), 2):
-        distances[i, j] = distances[j, i] = solve(clouds[i], clouds[j])
-    return distances
+def deal(sets: Sequence[PointSet], smallest: int, seed: int) -> list[list[Batch]]:
+    """Each set's batches, of a size that suits the `smallest` set.
+
+    The first set is the reference. All others draw the same random numbers, so candidates of one
+    length are split alike.
+    """
+    size = max(1, smallest // BATCHES)
+    dealt = []
+    for place, found in enumerate(sets):
+        order = np.random.default_rng([seed, min(place, 1)]).permutation(len(found))
+        table = order[: size * min(len(found) // size, _MOST_BATCHES)].reshape(-1, size)
+        dealt.append([Batch(found, members) for members in table])
+    return dealt
 
 
-def scores(distances: np.ndarray, in_y: np.ndarray) -> np.ndarray:
-    """Mean distance across the sets minus the mean within them, for each row of labels `in_y`."""
-    y = in_y.astype(float)
-    x = 1 - y
-    n, m = x.sum(-1), y.sum(-1)
-    from_x = x @ distances
-    within = np.vecdot(from_x, x) / (n * (n - 1)) + np.vecdot(y @ distances, y) / (m * (m - 1))
-    return np.vecdot(from_x, y) / (n * m) - within / 2
+def all_pairs(count: int, solve: Callable[[int, int], float], view: str) -> np.ndarray:
+    """The symmetric matrix of `solve(i, j)`."""
+    matrix = np.zeros((count, count))
+    with Progress(f"Comparing {view}", count * (count - 1) / 2) as progress:
+        for i, j in combinations(range(count), 2):
+            matrix[i, j] = matrix[j, i] = solve(i, j)
+            progress.advance()
+    return matrix
+
+
+def read(found: PointSet, members: np.ndarray) -> Iterator[np.ndarray]:
+    """The rows at increasing `members`, in blocks that leave no page of a mapped set behind."""
+    for part in blocks(found.points, members, found.points.itemsize):
+        yield np.asarray(found.points[members[part]])
+
+
+def as_images(found: PointSet, rows: np.ndarray) -> np.ndarray:
+    """Rows of a set of images as uint8 (N, H, W, 3)."""
+    assert found.image_shape is not None
+    pixels = rows if rows.dtype == np.uint8 else round_to_levels(rows)
+    return pixels.reshape(len(rows), *found.image_shape, 3)

@@ -1,0 +1,140 @@
+"""`qwd compare`: a verdict on one candidate, or a ranking of several."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ..errors import InputError
+from ..terminal import plain
+from . import common
+
+if TYPE_CHECKING:
+    from ..comparison import Comparison, Ranking
+
+_STYLES = {"indistinguishable": "green", "different": "red", "copied": "magenta", None: "yellow"}
+
+
+def compare(
+    reference: Annotated[
+        Path, typer.Argument(metavar="REAL", help="The reference: a folder, archive or array file.")
+    ],
+    candidates: Annotated[
+        list[Path], typer.Argument(metavar="A [B C ...]", help="The sets to judge against it.")
+    ],
+    report: Annotated[
+        Path | None, typer.Option(metavar="OUT.html", help="Write a page that shows what differs.")
+    ] = None,
+    matches: Annotated[
+        Path | None, typer.Option(metavar="OUT.csv", help="Write the matched pairs by file name.")
+    ] = None,
+    features: Annotated[
+        str | None,
+        typer.Option(metavar="MODEL", help="Add a view: a timm model, such as resnet18.a1_in1k."),
+    ] = None,
+    seed: Annotated[int, typer.Option(metavar="N", help="Fixes the random splits.")] = 0,
+    size: common.Size = None,
+    value_range: common.ValueRange = None,
+    layout: common.Layout = None,
+    skip_unreadable: common.SkipUnreadable = False,
+    memory: common.Memory = None,
+    device: common.Device = "auto",
+    scheduler: common.Scheduler = None,
+    workers: common.Workers = None,
+    json: common.Json = False,
+) -> None:
+    """Judge whether sets are distributed like a reference.
+
+    The verdict is indistinguishable, different or copied, with at most 5% false alarms. Several
+    candidates are ranked.
+    """
+    from ..comparison import rank
+
+    for output in (report, matches):
+        common.check_output(output, reference, *candidates)
+    if report and matches and report.resolve() == matches.resolve():
+        raise InputError(f"--report and --matches both name {report}. Give each its own file.")
+    with common.cluster(scheduler, workers) as client:
+        ranking = rank(
+            reference,
+            candidates,
+            seed=seed,
+            features=features,
+            size=size,
+            value_range=value_range,
+            layout=layout,
+            skip_unreadable=skip_unreadable,
+            device=device,
+            memory=memory,
+            client=client,
+        )
+    if report:
+        ranking.save_report(report)
+    if matches:
+        ranking.save_matches(matches)
+    if json:
+        common.print_json((ranking if len(ranking) > 1 else ranking[0]).to_dict())
+        return
+    if len(ranking) > 1:
+        print_ranking(ranking)
+    else:
+        print_comparison(ranking[0])
+    for output in filter(None, (report, matches)):
+        print(f"Wrote {plain(output)}")
+
+
+def print_comparison(result: "Comparison") -> None:
+    """The verdict, a line for each view, the raw distance and the notes."""
+    from ..comparison import wording
+
+    console, noun = _console(), wording.members(result)
+    for role, found in zip(("Reference", "Candidate"), result.sets, strict=True):
+        console.print(f"{role}  {plain(found.label)} ({len(found):,} {noun})", soft_wrap=True)
+    console.print()
+    console.print(result.message, style=f"bold {_STYLES[result.verdict]}")
+    if result.views:
+        styles = ["red" if view.different else "" for view in result.views.values()]
+        console.print(_table(wording.views_table(result), styles, words=(0, 4)))
+    else:
+        console.print()
+    console.print(f"Raw distance  {result.distance:.10g} (exact, on the whole sets)")
+    if result.colour_shift:
+        console.print(f"Colour shift  {wording.colour_shift(result.colour_shift)}")
+    for note in result.notes:
+        console.print(plain(note), style="dim", soft_wrap=True)
+
+
+def print_ranking(ranking: "Ranking") -> None:
+    """A line for each candidate, from best to worst."""
+    from ..comparison import wording
+
+    console, best = _console(), ranking[0]
+    reference = f"{plain(best.labels[0])} ({best.n:,} {wording.members(best)})"
+    console.print(f"Reference  {reference}", soft_wrap=True)
+    styles = [_STYLES[result.verdict] for result in ranking]
+    console.print(_table(wording.ranking_table(ranking), styles, words=(1, 2)))
+    console.print(wording.RANKING_KEY, style="dim")
+    for place, result in enumerate(ranking, 1):
+        untold = [result.message] if result.verdict in ("copied", None) else []
+        for note in untold + result.notes:
+            console.print(f"{place}. {plain(note)}", style="dim", soft_wrap=True)
+
+
+def _console() -> Any:
+    from rich.console import Console
+
+    return Console(markup=False, emoji=False, highlight=False)
+
+
+def _table(rows: list[tuple[str, ...]], styles: list[str], words: tuple[int, ...]) -> Any:
+    """`rows[0]` holds the headings. The columns `words` are set left, and the figures right."""
+    from rich import box
+    from rich.table import Table
+
+    table = Table(box=box.SIMPLE_HEAD, collapse_padding=True)
+    for place, heading in enumerate(rows[0]):
+        justify: Any = "left" if place in words else "right"
+        table.add_column(heading, justify=justify, overflow="fold", no_wrap=heading != "Candidate")
+    for row, style in zip(rows[1:], styles, strict=True):
+        table.add_row(*map(plain, row), style=style)
+    return table

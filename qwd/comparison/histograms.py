@@ -1,0 +1,110 @@
+"""Views in which an image is a cloud of points: its colours, or its patches."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ..solver import pairwise_distances, transport_from_costs
+from ..terminal import Progress
+from .batches import Batch, Distances, all_pairs
+from .codebook import Codebook
+
+Describe = Callable[[np.ndarray, int], np.ndarray]  # (images, stride) -> float32 (d, count)
+
+PATCH_SIDE = 3
+_MOST_POINTS_AN_IMAGE = 1 << 18
+_MOST_POINTS_A_BATCH = 1 << 21
+_CHUNK_POINTS = 1 << 13  # described at a time, within the processor's cache
+_SAMPLE_IMAGES, _SAMPLE_POINTS = 32, 2048  # that each batch lends to the codebook
+
+# Orthonormal mean, slope and curvature of three values; of (R, G, B), grey and two chroma axes.
+_BASIS = np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]) / np.sqrt([[3], [2], [6]])
+_PATCH_BASIS = np.kron(_BASIS, np.kron(_BASIS, _BASIS)).astype(np.float32)
+
+
+def _bands() -> np.ndarray:
+    """Which of a patch's 27 coefficients count towards each band of detail."""
+    colour, down, across = np.indices((3, 3, 3)).reshape(3, -1)
+    grey, order = colour == 0, down + across
+    bands = [
+        grey & (down == 0) & (across > 0),
+        grey & (down > 0) & (across == 0),
+        grey & (order == 2),
+        grey & (order > 2),
+        ~grey & (order > 0),
+    ]
+    return np.array(bands, np.float32)
+
+
+_BANDS = _bands()
+# Images differ most in their overall amount of detail, which must not drown the bands' balance.
+_BALANCE = (np.eye(len(_BANDS)) - 0.4 / len(_BANDS)).astype(np.float32)
+
+
+def colours(images: np.ndarray, stride: int) -> np.ndarray:
+    """Pixels as pure quaternions, rotated onto axes along which real colours split well."""
+    pixels = images[:, ::stride, ::stride].reshape(-1, 3)
+    return (_BASIS / 255).astype(np.float32) @ pixels.T.astype(np.float32)
+
+
+def patches(images: np.ndarray, stride: int) -> np.ndarray:
+    """Each 3x3 patch's amplitude in five bands, in octaves above one 8-bit level."""
+    planes = np.ascontiguousarray(images.transpose(3, 1, 2, 0))
+    windows = sliding_window_view(planes, (PATCH_SIDE, PATCH_SIDE), axis=(1, 2))
+    values = windows[:, ::stride, ::stride].transpose(0, 4, 5, 1, 2, 3)
+    coefficients = _PATCH_BASIS @ values.astype(np.float32, order="C").reshape(27, -1)
+    energies = _BANDS @ np.square(coefficients, out=coefficients)
+    energies += 1
+    return (_BALANCE / 2) @ np.log2(energies, out=energies)
+
+
+def histogram_distances(batches: Sequence[Batch], describe: Describe, seed: int) -> Distances:
+    """Distances between the batches' clouds, gathered in cells that know nothing of the labels."""
+    size, area = len(batches[0]), batches[0].source.points.shape[1] // 3
+    stride = _stride(area, min(_MOST_POINTS_AN_IMAGE, _MOST_POINTS_A_BATCH / size))
+    codebook = Codebook.learn(_sample(batches, describe, area, seed))
+    counts = []
+    with Progress(f"Counting {describe.__name__}", len(batches)) as progress:
+        for batch in batches:
+            counts.append(sum(map(codebook.count, _clouds(batch, describe, stride))))
+            progress.advance()
+    histograms = np.array(counts)
+    costs = pairwise_distances(codebook.centres, codebook.centres)
+
+    def solve(i: int, j: int) -> float:
+        # Under a metric, the mass that two histograms share stays where it is.
+        surplus = histograms[i] - histograms[j]
+        sources, targets = np.flatnonzero(surplus > 0), np.flatnonzero(surplus < 0)
+        if not len(sources):
+            return 0.0
+        moved = transport_from_costs(
+            costs[sources][:, targets], surplus[sources], -surplus[targets]
+        )
+        return moved.distance * surplus[sources].sum() / histograms[i].sum()
+
+    return Distances(all_pairs(len(batches), solve, describe.__name__), size, stride)
+
+
+def _stride(area: int, most: float) -> int:
+    """Odd, so that it meets every phase of JPEG blocks and of upsampling grids."""
+    return math.ceil(math.sqrt(area / max(most, 1))) | 1
+
+
+def _clouds(batch: Batch, describe: Describe, stride: int) -> Iterator[np.ndarray]:
+    for images in batch.images():
+        step = max(1, _CHUNK_POINTS * stride**2 * 3 // images[0].size)
+        for start in range(0, len(images), step):
+            yield describe(images[start : start + step], stride)
+
+
+def _sample(batches: Sequence[Batch], describe: Describe, area: int, seed: int) -> np.ndarray:
+    """Equally many points of every batch: relabelling the batches changes nothing."""
+    generator = np.random.default_rng([seed, 2])
+    stride = _stride(area, 16 * _SAMPLE_POINTS / min(len(batches[0]), _SAMPLE_IMAGES))
+    parts = []
+    for batch in batches:
+        points = np.hstack(list(_clouds(batch.first(_SAMPLE_IMAGES), describe, stride)))
+        parts.append(points[:, generator.integers(points.shape[1], size=_SAMPLE_POINTS)])
+    return np.ascontiguousarray(np.hstack(parts))
