@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: demo test lint
 
 demo: .venv/base-installed
-	$(BIN)/qwd demo
+	$(BIN)/qwd demo --report qwd-demo.html
 
 # Each test process gets one thread, so that the processes do not fight over the cores.
 test: .venv/dev-installed

@@ -7,6 +7,8 @@ process on .npy files, start-up included. Times and peaks are single runs.
 import json
 import math
 import re
+import signal
+import subprocess
 import sys
 import tempfile
 import time
@@ -79,38 +81,69 @@ def bare_product(x: np.ndarray, y: np.ndarray) -> float:
     return min(times) * len(left) / len(stripe)
 
 
+def qwd_command(*arguments: object) -> list[str]:
+    return [sys.executable, "-m", "qwd", *map(str, arguments)]
+
+
+def timed_run(*arguments: object) -> tuple[float, dict, str]:
+    """The seconds, the JSON output and the peak memory of one command."""
+    start = time.perf_counter()
+    run = run_command(qwd_command(*arguments, "--json"))
+    return time.perf_counter() - start, json.loads(run.output), f"{run.peak_bytes / 1e6:,.0f} MB"
+
+
+def longest_wait_after_ctrl_c(files: list[Path], seconds: float) -> float:
+    waits = []
+    for share in (0.15, 0.4, 0.85, 0.9):
+        with subprocess.Popen(
+            qwd_command("distance", *files), stdout=subprocess.DEVNULL
+        ) as process:
+            time.sleep(share * seconds)
+            start = time.perf_counter()
+            process.send_signal(signal.SIGINT)
+        waits.append(time.perf_counter() - start)
+    return max(waits)
+
+
+def time_case(name: str, budget: str, x: np.ndarray, y: np.ndarray, scratch: Path) -> None:
+    files, proof = [scratch / "x.npy", scratch / "y.npy"], scratch / "proof.npz"
+    np.save(files[0], x)
+    np.save(files[1], y)
+    product = bare_product(x, y)
+
+    def report(label: str, *arguments: object) -> tuple[float, dict]:
+        seconds, fields, peak = timed_run(*arguments, *files, "--memory", budget)
+        row(label, budget, peak, duration(seconds), duration(product), f"{seconds / product:.1f}x")
+        return seconds, fields
+
+    seconds, fields = report(name, "distance", "--certificate", proof)
+    if "shifted" in name:
+        assert math.isclose(fields["distance"], 5 / 255 * math.sqrt(x[0].size), rel_tol=1e-9)
+    if name == "25,000 x 25,000":
+        _, on_cluster = report("the same, `--workers 2`", "distance", "--workers", 2)
+        assert math.isclose(on_cluster["distance"], fields["distance"], rel_tol=1e-9)
+        row(
+            "longest wait after Ctrl-C",
+            "",
+            "",
+            duration(longest_wait_after_ctrl_c(files, seconds)),
+            "",
+            "",
+        )
+    if name == "50,000 x 50,000":
+        report("the same, `qwd verify`", "verify", proof)
+        report("the same, `qwd compare`", "compare")
+
+
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--only", default="", help="a regular expression for the rows")
-    arguments.add_argument("--options", default="", help="more options for `qwd distance`")
     options = arguments.parse_args()
-    header("Sets", "Budget", "Peak", "Time", "Bare product", "Ratio", "QWD")
+    header("Sets", "Budget", "Peak", "Time", "Bare product", "Ratio")
     for name, (budget, make) in cases(options.data).items():
-        if not re.search(options.only, name):
-            continue
-        x, y = make()
-        with tempfile.TemporaryDirectory() as scratch:
-            files = [Path(scratch, "x.npy"), Path(scratch, "y.npy")]
-            np.save(files[0], x)
-            np.save(files[1], y)
-            command = [
-                sys.executable,
-                "-m",
-                "qwd",
-                "distance",
-                *files,
-                "--json",
-                "--memory",
-                budget,
-            ]
-            start = time.perf_counter()
-            run = run_command([*command, *options.options.split()])
-            seconds = time.perf_counter() - start
-        value, product = json.loads(run.output)["distance"], bare_product(x, y)
-        if "shifted" in name:
-            assert math.isclose(value, 5 / 255 * math.sqrt(x[0].size), rel_tol=1e-9), value
-        times = duration(seconds), duration(product), f"{seconds / product:.1f}x"
-        row(name, budget, f"{run.peak_bytes / 1e6:,.0f} MB", *times, f"{value:.9f}")
+        if re.search(options.only, name):
+            with tempfile.TemporaryDirectory() as scratch:
+                time_case(name, budget, *make(), Path(scratch))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 import json
 import re
+import subprocess
 import sys
 
 import numpy as np
@@ -41,6 +42,17 @@ def test_a_job_that_cannot_fit_is_refused_with_its_need():
     with pytest.raises(qwd.InputError, match="300,000 against 300,000 needs about") as refusal:
         qwd.distance(x, x, memory=budget)
     assert memory.parse_amount(re.search(r"about (.*?B)", str(refusal.value))[1]) > budget
+
+
+def test_the_amount_in_a_refusal_is_enough(tmp_path):
+    for name, count in (("x", 40_000), ("y", 70)):
+        np.save(
+            tmp_path / name, np.random.default_rng(count).integers(0, 256, (count, 32, 32, 3), "u1")
+        )
+    command = [sys.executable, "-m", "qwd", "distance", tmp_path / "x.npy", tmp_path / "y.npy"]
+    refusal = subprocess.run([*command, "--memory", "400MB"], capture_output=True, text=True)
+    amount = re.search(r"40,000 against 70 needs about (.*?B)", refusal.stderr)[1]
+    assert run_command([*command, "--memory", amount]).peak_bytes < memory.parse_amount(amount)
 
 
 def test_sets_larger_than_the_budget_are_solved_and_verified_within_it(tmp_path):

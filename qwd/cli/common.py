@@ -1,5 +1,6 @@
 """Options, output and error handling that all commands share."""
 
+import gc
 import json
 import sys
 from collections.abc import Iterator, Mapping
@@ -85,8 +86,12 @@ def print_json(fields: Mapping[str, object]) -> None:
 
 def run(app: typer.Typer) -> None:
     """Run `app`. A user's mistake is one message and exit status 2; a failed proof is 1."""
+    # Collecting among the libraries' long-lived objects slows both their import and the exit.
+    gc.set_threshold(50_000)
     try:
         app()
     except (InputError, OSError, SolverError) as error:
         print(f"Error: {plain(error)}", file=sys.stderr)
         sys.exit(1 if isinstance(error, SolverError) else 2)
+    finally:
+        gc.freeze()

@@ -19,6 +19,7 @@ _BLOCK_BYTES = 1 << 25
 _MOST_BLOCK_ROWS = 16_384
 _TASKS_A_THREAD = 4
 _MOST_TASK_ROWS = 2048
+_LEAST_NANOSECONDS = 5e7  # a shorter scan is done here before the workers would hear of it
 _ATTEMPTS = 5
 _SECONDS_FOR_A_WORKER = 60
 _LOSSES = (CancelledError, OSError)  # what the death of a worker looks like from here
@@ -101,6 +102,8 @@ class ClusterCosts(PointCosts):
     def scan(
         self, rows: np.ndarray, columns: np.ndarray, offsets: np.ndarray, count: int, done: Tally
     ) -> tuple[np.ndarray, np.ndarray]:
+        if len(rows) * len(columns) * self.nanoseconds < _LEAST_NANOSECONDS:
+            return self._local.scan(rows, columns, offsets, count, done)
         positions, costs = np.empty((len(rows), count), np.int32), np.empty((len(rows), count))
         missing = np.ones(len(rows), bool)
         failure: BaseException | None = None

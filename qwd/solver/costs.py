@@ -43,6 +43,10 @@ class Costs(ABC):
         longest = max(self.shape)
         return (self.stripes(longest, longest)[0] * self.dtype.itemsize + 24) * longest
 
+    def mapped_bytes(self) -> int:
+        """The size of the sets that are read from files as they are needed."""
+        return 0
+
     def from_entries(self, entries: np.ndarray) -> np.ndarray:
         return np.sqrt(entries, dtype=float) * self.unit if self.unit else entries
 

@@ -66,6 +66,9 @@ class PointCosts(Costs):
     def _swapped(self) -> "PointCosts":
         return type(self)(self.y, self.x, self.unit)
 
+    def mapped_bytes(self) -> int:
+        return sum(points.nbytes for points in (self.x, self.y) if mapping(points))
+
     def pairs(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         return self.from_entries(self._squared_pairs(rows, columns))
 
@@ -135,9 +138,7 @@ class VnniCosts(PointCosts):
         return vnni.has_feature("amx-int8")
 
     def working_bytes(self) -> int:
-        return super().working_bytes() + (
-            4 * _BLOCK_BYTES if mapping(self.y) or mapping(self.x) else 0
-        )
+        return super().working_bytes() + min(self.mapped_bytes(), 4 * _BLOCK_BYTES)
 
     def tile(self, rows: np.ndarray, columns: np.ndarray, out: np.ndarray) -> np.ndarray:
         from . import vnni

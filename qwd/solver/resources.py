@@ -14,6 +14,7 @@ from .submatrix import Submatrix
 from .threads import cores
 
 _SAFE_SHARE = 0.75  # of the available memory, where no budget is given
+_PIXEL_SHARE = 0.4
 _COMPILER_BYTES = 200_000_000  # Numba, should it have to compile
 _BYTES_A_POOLED_PAIR = 32  # 12, twice over while the pool is rebuilt, and a temporary
 _BYTES_A_POINT = 400
@@ -52,14 +53,18 @@ class Resources:
             return int(_SAFE_SHARE * memory.available())
         return self.memory - memory.resident()
 
-    def require(self, size: float, job: str) -> int:
-        """Refuse a job that needs `size` more bytes than there is room for; return the rest."""
+    def require(self, size: float, job: str, mapped: int = 0) -> int:
+        """Refuse a job that needs `size` more bytes than there is room for; return the rest.
+
+        The advice allows for the `mapped` bytes of sets, which a larger budget would read in.
+        """
         room = self.room()
         if size > room:
             held = memory.resident()
+            need = 1.02 * (held + size + min(mapped, size * _PIXEL_SHARE / (1 - _PIXEL_SHARE)))
             limit = "is safely available" if self.memory is None else "was allowed"
             raise InputError(
-                f"{job} needs about {memory.format_amount(1.02 * (held + size))} of memory, but "
+                f"{job} needs about {memory.format_amount(need)} of memory, but "
                 f"{memory.format_amount(held + room)} {limit}. Raise --memory (memory= in Python)."
             )
         return int(room - size)
@@ -68,7 +73,7 @@ class Resources:
         """The share of a given budget in which sets are held; beyond it they are mapped."""
         if self.memory is None:
             return None
-        return self.require(_COMPILER_BYTES, "Even the smallest job") * 2 // 5
+        return int(_PIXEL_SHARE * self.require(_COMPILER_BYTES, "Even the smallest job"))
 
 
 def fit_to_memory(costs: Submatrix, resources: Resources) -> tuple[Submatrix, int]:
@@ -79,7 +84,7 @@ def fit_to_memory(costs: Submatrix, resources: Resources) -> tuple[Submatrix, in
     if resources.memory is not None or n * m > _ALWAYS_FITS:
         thread = source.working_bytes()
         least = _COMPILER_BYTES + _BYTES_A_POINT * (n + m) + pool + thread
-        spare = resources.require(least, f"Solving {n:,} against {m:,}")
+        spare = resources.require(least, f"Solving {n:,} against {m:,}", source.mapped_bytes())
         source.most_threads = int(min(cores(), 1 + spare / 2 // thread))
         spare -= (source.most_threads - 1) * thread
     if isinstance(source, StoredCosts) or source.nanoseconds <= 1 or n * m <= MOST_DENSE_PAIRS:

@@ -4,6 +4,7 @@ import signal
 import numpy as np
 import psutil
 import pytest
+from distributed import get_task_stream
 
 import qwd
 from qwd.solver import cluster
@@ -16,7 +17,8 @@ def client():
 
 
 @pytest.fixture(autouse=True)
-def several_blocks(monkeypatch):
+def small_scans_on_several_blocks(monkeypatch):
+    monkeypatch.setattr(cluster, "_LEAST_NANOSECONDS", 2e5)
     monkeypatch.setattr(cluster, "_MOST_BLOCK_ROWS", 400)
 
 
@@ -29,6 +31,13 @@ def test_workers_give_the_same_answer(client, image_problem, certified):
 def test_float_sets(client):
     x, y = np.random.default_rng(0).normal(size=(2, 1000, 50))
     assert qwd.distance(x, y, client=client) == pytest.approx(qwd.distance(x, y), rel=1e-11)
+
+
+def test_a_scheduler_by_address(client):
+    x, y = qwd.house_numbers(1000, size=16), qwd.house_numbers(800, size=16, seed=1)
+    with cluster.connect(client.scheduler.address, None) as second, get_task_stream(second) as log:
+        assert qwd.distance(x, y, client=second) == pytest.approx(qwd.distance(x, y), rel=1e-11)
+    assert len({task["worker"] for task in log.data}) == 2
 
 
 def test_the_local_cluster_listens_on_loopback_alone(client):

@@ -1,0 +1,70 @@
+"""`qwd demo`: the main job on the built-in sample set."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ..errors import InputError
+from ..terminal import plain
+from . import common
+from .compare import print_comparison
+
+if TYPE_CHECKING:
+    from ..images import ImageSet
+
+_COUNT = 500
+_BLUR = 1.0
+
+
+def demo(
+    report: Annotated[
+        Path | None, typer.Option(metavar="OUT.html", help="Write the page on the blurred set.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Save the sets in this new folder.")
+    ] = None,
+) -> None:
+    """Compare built-in house numbers with a fresh sample and a blurred one."""
+    from ..comparison import compare
+
+    common.check_output(report)
+    if out is not None and out.exists():
+        raise InputError(f"{out} exists already. Give --out the name of a new folder.")
+    print("Drawing house numbers. The first run after installing also compiles the solver.")
+    real, *candidates = sets = _draw_sets()
+    if out is not None:
+        _save(sets, out)
+    results = [compare(real, candidate) for candidate in candidates]
+    for result in results:
+        print(f"\n$ qwd compare {' '.join(result.labels)}")
+        print_comparison(result)
+    if results[1].distance < results[0].distance:
+        print("\nThe raw distance puts the blurred set closer. The scores do not.")
+    if report is not None:
+        results[1].save_report(report)
+    for output in filter(None, (out, report)):
+        print(f"Wrote {plain(output)}")
+
+
+def _draw_sets() -> list["ImageSet"]:
+    import numpy as np
+    from PIL import Image, ImageFilter
+
+    from ..images import ImageSet, house_numbers
+
+    real, fresh = np.split(house_numbers(2 * _COUNT), 2)
+    blur = ImageFilter.GaussianBlur(_BLUR)
+    blurred = np.stack([np.asarray(Image.fromarray(image).filter(blur)) for image in fresh])
+    names = [f"{number:03}.png" for number in range(_COUNT)]
+    sets = {"real": real, "fresh": fresh, "blurred": blurred}
+    return [ImageSet(pixels, names, label=label) for label, pixels in sets.items()]
+
+
+def _save(sets: list["ImageSet"], out: Path) -> None:
+    from PIL import Image
+
+    for images in sets:
+        (out / images.label).mkdir(parents=True)
+        for name, pixels in zip(images.names, images.pixels, strict=True):
+            Image.fromarray(pixels).save(out / images.label / name)
