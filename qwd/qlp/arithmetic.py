@@ -4,6 +4,7 @@ Each question is written once, against `Arithmetic`. It is asked in floats first
 rationals if any step raises TooClose.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import fields, is_dataclass, replace
@@ -21,12 +22,11 @@ from .matrix import Matrix
 from .numbers import ROUNDING, TOLERANCE, Array, Number, TooClose, floats, fraction, like, rational
 from .real_program import RealProgram, Solution
 from .simplex import ExactProgram
-from .transport_program import Network, TransportProgram
+from .transport_program import BalancedProgram, Network, TransportProgram
 
 MAX_EXACT_ROWS = 600
 MAX_EXACT_ENTRIES = 1_000_000
 _FEW_ROUTES = 2500  # up to here HiGHS is done before the transport solver has loaded
-_MOST_NUDGES = 8
 
 Result = TypeVar("Result")
 
@@ -36,6 +36,7 @@ class Arithmetic(ABC):
     b: Array
     C: Array
     method: str
+    exact = False  # whether all that has been found holds with no tolerance
 
     @abstractmethod
     def program(self, matrix: Matrix, costs: Array) -> RealProgram: ...
@@ -58,22 +59,26 @@ class Floating(Arithmetic):
 
     def __init__(self, data: Data, method: str, *, wary: bool) -> None:
         self.A, self.b, self.C = data.floats, data.b.floats, data.C.floats
-        self._data = data
         self._literal_constraints = wary and not data.rounded_constraints
         self._literal = wary and not data.rounded
+        network = Network.find(data.A)
+        self._network = network if network and network.is_balanced(data.b) else None
         large = method == "auto" and self.A.shape[1] > _FEW_ROUTES
-        self._network = Network.find(data.A) if large or method == "transport" else None
-        self.method = "transport" if self._network else "highs"
+        self.method = "transport" if self._network and (large or method == "transport") else "highs"
 
     def program(self, matrix: Matrix, costs: Array) -> RealProgram:
-        return FloatProgram(matrix, costs, literal=self._literal)
+        return self._by_highs(matrix, costs, self._literal)
 
     @cached_property
     def own_program(self) -> RealProgram:
-        if self._network is None:
-            return FloatProgram(self.A, self.C, literal=self._literal_constraints)
-        literal_b = self._data.b if self._literal_constraints else None
-        return TransportProgram(self._network, self.C, literal_b)
+        if self._network and self.method == "transport":
+            return TransportProgram(self._network, self.C)
+        return self._by_highs(self.A, self.C, self._literal_constraints)
+
+    def _by_highs(self, matrix: Matrix, costs: Array, literal: bool) -> RealProgram:
+        if self._network:
+            return BalancedProgram(matrix, costs, lenient=matrix is not self.A)
+        return FloatProgram(matrix, costs, literal=literal)
 
     def is_zero(self, amounts: Array, scales: Array, value: Number) -> bool:
         if amounts.sum() > 100 * TOLERANCE * scales.sum():
@@ -90,7 +95,7 @@ class Exact(Arithmetic):
 
     def __init__(self, data: Data, *, forgiving: bool) -> None:
         self.A, self.b, self.C = data.rationals, data.b.rationals.copy(), data.C.rationals
-        self.exact = True  # until something has been forgiven
+        self.exact = True
         self._rounded_constraints = forgiving and data.rounded_constraints
         self._rounded = forgiving and data.rounded
 
@@ -98,22 +103,29 @@ class Exact(Arithmetic):
         return ExactProgram(matrix, costs)
 
     def solve_component(self, j: int) -> Solution:
-        first = solution = super().solve_component(j)
-        given = self.b[:, j].copy()
-        for _ in range(_MOST_NUDGES * self._rounded_constraints):
-            if solution.x is not None:
-                break
-            share = (self.b[:, j] @ solution.y) / (np.abs(self.b[:, j]) @ np.abs(solution.y))
-            if share > rational(ROUNDING):
-                break
-            # Move b onto the face that the ray found, as masses that miss 1 by rounding would be.
-            self.b[:, j] -= np.sign(solution.y) * np.abs(self.b[:, j]) * share
-            solution = super().solve_component(j)
-        if solution.x is None:
-            self.b[:, j] = given
-            return first
-        self.exact &= solution is first
-        return solution
+        solution = super().solve_component(j)
+        if solution.x is not None or not self._rounded_constraints:
+            return solution
+        if (nearby := self._feasible_within_rounding(self.b[:, j])) is None:
+            return solution
+        self.b[:, j], self.exact = nearby, False
+        return super().solve_component(j)
+
+    def _feasible_within_rounding(self, r: Array) -> Array | None:
+        """An Aγ with γ ≥ 0 that only rounding sets apart from r, as masses that miss 1 are."""
+        n, m = self.A.shape
+        rows, sizes = np.arange(n), np.abs(r) + self.A.magnitudes @ like(r, np.ones(m))
+        for _ in range(2):  # the first γ tells how large the terms of each row really are
+            # min Σ|e| subject to Aγ + sizes ∘ e = r
+            matrix = self.A.beside(Matrix((n, n), rows, rows, sizes))
+            matrix = matrix.beside(Matrix((n, n), rows, rows, -sizes))
+            costs = like(r, np.arange(m + 2 * n) >= m)
+            x = self.program(matrix, costs).solve(r[:, None], like(r, [1])).x
+            assert x is not None
+            nearby, sizes = self.A @ x[:m], np.abs(r) + self.A.magnitudes @ x[:m]
+            if (np.abs(nearby - r) <= sizes * rational(math.sqrt(n) * ROUNDING)).all():
+                return nearby
+        return None
 
     def is_zero(self, amounts: Array, scales: Array, value: Number) -> bool:
         if not amounts.any():

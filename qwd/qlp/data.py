@@ -90,7 +90,7 @@ def read_matrix(A: Any) -> Entries:
             raise InputError(f"{place('A', index)} is {listed.data[bad[0]]}. It must be finite.")
         return Entries.at(A.shape, listed.row, listed.col, read(listed.data, "A.data"))
     dense = read(A, "A")
-    check_size(dense.floats.shape, np.count_nonzero(dense.floats))
+    check_size(dense.floats.shape, int(np.count_nonzero(dense.floats)))
     columns, rows = np.nonzero(dense.floats.T)
     return Entries((len(dense.floats), dense.floats.shape[1]), rows, columns, dense[rows, columns])
 

@@ -1,6 +1,6 @@
 """A polytope in R⁴ that is cut down one half-space at a time, with no rounding."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from itertools import product
 
 from flint import fmpq
@@ -22,7 +22,7 @@ class Enclosure:
     (2, 0, 0, 0)
     """
 
-    def __init__(self, corner: Sequence[Number]) -> None:
+    def __init__(self, corner: Iterable[Number]) -> None:
         sides = [(fmpq(0), rational(width)) for width in corner]
         self.vertices: dict[Point, int] = {
             vertex: sum(
@@ -36,7 +36,7 @@ class Enclosure:
         """A norm peaks at a vertex."""
         return max(self.vertices, key=squared_norm)
 
-    def cut(self, normal: Sequence[Number], bound: Number) -> None:
+    def cut(self, normal: Iterable[Number], bound: Number) -> None:
         """Keep the points w with normal · w ≤ bound."""
         u, plane = [rational(part) for part in normal], 1 << self._planes
         excess = {

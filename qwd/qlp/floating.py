@@ -1,10 +1,11 @@
 """Floating-point solutions, recomputed from a proposed basis with an estimate of their errors."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
-from .highs import ScaledHighs
+from .highs import MOST_MAGNIFICATIONS, ScaledHighs
 from .matrix import Indices, Matrix
 from .numbers import ROUNDING, TOLERANCE, Array, TooClose
 from .real_program import Solution
@@ -18,32 +19,45 @@ _PROBES = 8
 class FloatProgram:
     """Returns a solution only if it holds for data within rounding of those given.
 
-    With `literal`, the data have no rounding to hide in, so every tie raises TooClose.
+    With `literal`, the data have no rounding to hide in, so every tie raises TooClose. With
+    `one_unit`, all rows share a unit, and each is solved to the precision of the largest.
     """
 
-    def __init__(self, matrix: Matrix, costs: Array, *, literal: bool) -> None:
-        self.highs, self.literal = ScaledHighs(matrix, costs), literal
+    def __init__(
+        self, matrix: Matrix, costs: Array, *, literal: bool, one_unit: bool = False
+    ) -> None:
+        self.highs = ScaledHighs(matrix, costs, scale_rows=not one_unit)
+        self.literal, self.one_unit = literal, one_unit
         self.matrix, self.costs = self.highs.matrix, self.highs.costs
         self._probes = np.random.default_rng(0).normal(size=(matrix.shape[0], _PROBES))
 
-    def solve(self, b: Array, u: Array) -> Solution:
+    def solve(self, b: Array, u: Array, negligible: float = 0) -> Solution:
+        """A variable may miss its bound by `negligible` of the data, if the value stays certain."""
         n, m = self.matrix.shape
         rhs, size = b @ u * self.highs.row_scale, np.abs(b) @ np.abs(u) * self.highs.row_scale
         rhs[np.abs(rhs) <= ROUNDING * size] = 0
         if not (size if self.literal else rhs).any():
             return Solution(np.zeros(n), np.zeros(m), 0.0)
+        size += size.max() * self.one_unit
         columns, ray = self.highs.propose(rhs)
-        basis = _Basis(self.matrix.with_identity.take(columns), self._probes)
-        basic, error = basis.solve(rhs, size)
-        violation = np.where(columns >= m, np.abs(basic), -basic)
-        if violation.max() > 0:
-            row = np.argmax(violation if ray is None else np.abs(basis.matrix.T @ ray))
+        for attempts_left in reversed(range(MOST_MAGNIFICATIONS)):
+            basis = _Basis(self.matrix.with_identity.take(columns), self._probes)
+            basic, error = basis.solve(rhs, size)
+            miss = np.where(columns >= m, np.abs(basic), -basic)
+            feasible = miss.max() <= negligible * size.max()
+            if feasible or ray is not None:
+                break
+            _require(attempts_left, "the constraints are ill-conditioned")
+            columns, ray = self.highs.magnify(columns, basic)
+        if ray is not None and not feasible:
+            row = np.argmax(np.abs(basis.matrix.T @ ray))
             unit = np.sign(basic) * (np.arange(n) == row)
             y = self._multipliers(basis, columns, unit, np.zeros(m))
             margin = max(_CLEAR * error[row], TOLERANCE * np.abs(y) @ size)
             _require(rhs @ y > margin, "the program is infeasible by very little, if at all")
             return Solution(y * self.highs.row_scale)
 
+        basic[miss > 0] = 0
         self._refuse_ties(basic, error)
         x = np.zeros(m + n)
         x[columns] = basic
@@ -83,7 +97,7 @@ class _Basis:
         try:
             if matrix.shape[0] <= _DENSE_ROWS:
                 inverse = np.linalg.inv(matrix.dense())
-                self._solvers = (inverse.dot, inverse.T.dot)
+                self._solvers: tuple[Callable[[Array], Array], ...] = (inverse.dot, inverse.T.dot)
             else:
                 from scipy.sparse.linalg import splu
 

@@ -5,12 +5,15 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from flint import fmpq, fmpq_mat, fmpz
+from flint import fmpq, fmpq_mat, fmpz, fmpz_mat
 from numpy.typing import NDArray
 
 from .numbers import Array, common_denominator, is_exact, like
 
 Indices = NDArray[np.intp]
+
+_DENSE_ENOUGH = 30  # one entry in so many
+_TERMS_AT_ONCE = 4096  # each may be thousands of digits long
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,8 +84,8 @@ class Matrix:
 
         return sparse.csc_array((self.values, self.rows, self.starts), self.shape)
 
-    def to_flint(self) -> fmpq_mat:
-        matrix = fmpq_mat(*self.shape)
+    def to_flint(self, kind: type = fmpq_mat) -> Any:
+        matrix = kind(*self.shape)
         entries = zip(self.rows.tolist(), self.columns.tolist(), self.values, strict=True)
         for row, column, value in entries:
             matrix[row, column] = value
@@ -92,18 +95,29 @@ class Matrix:
         # Sums of integers over one denominator spare a long gcd at every addition.
         numerators, row_denominators = self._integer_rows
         denominator = common_denominator(vector)
-        used = (vector != 0)[self.columns]
-        sums = np.full(self.shape[0], fmpz(0))
-        terms = numerators[used] * _numerators(vector * denominator)[self.columns[used]]
-        np.add.at(sums, self.rows[used], terms)
+        integers = _numerators(vector * denominator)
+        if isinstance(numerators, fmpz_mat):
+            product = numerators * fmpz_mat(len(integers), 1, list(integers))
+            sums = np.array(product.entries(), dtype=object)
+        else:
+            used, sums = (
+                np.flatnonzero((integers != 0)[self.columns]),
+                np.full(self.shape[0], fmpz(0)),
+            )
+            for part in np.array_split(used, len(used) // _TERMS_AT_ONCE + 1):
+                np.add.at(sums, self.rows[part], numerators[part] * integers[self.columns[part]])
         return np.frompyfunc(fmpq, 2, 1)(sums, row_denominators * denominator)
 
     @cached_property
-    def _integer_rows(self) -> tuple[Array, Array]:
+    def _integer_rows(self) -> tuple[Array | fmpz_mat, Array]:
+        """Numerators over one denominator a row: in FLINT's dense matrix unless most are 0."""
         denominators = np.full(self.shape[0], fmpz(1))
         own = np.array([value.q for value in self.values], dtype=object)
         np.frompyfunc(fmpz.lcm, 2, 1).at(denominators, self.rows, own)
-        return _numerators(self.values * denominators[self.rows]), denominators
+        numerators = _numerators(self.values * denominators[self.rows])
+        if len(numerators) * _DENSE_ENOUGH < self.shape[0] * self.shape[1]:
+            return numerators, denominators
+        return replace(self, values=numerators).to_flint(fmpz_mat), denominators
 
 
 def solve_exactly(matrix: fmpq_mat, vector: Array) -> Array:

@@ -145,7 +145,10 @@ def _attained(
 ) -> PaperDual:
     b, parts = numbers.b, _parts(numbers.b, y)
     residuals.inequalities("paper_dual_feasibility", numbers.A, y, numbers.C)
-    residuals.at_most("paper_dual_feasibility", -(y @ b), np.abs(y) @ np.abs(b))
+    negative, scale = -(y @ b), np.abs(y) @ np.abs(b)
+    if not numbers.exact:
+        negative, scale = floats(negative), floats(scale)
+    residuals.at_most("paper_dual_feasibility", negative, scale)
     residuals.at_most("paper_dual_bounds", abs(upper - modulus(parts)), upper)
     return PaperDual(y, parts, min(modulus(parts), upper), upper, tuple(cuts))
 

@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..files import StrPath, atomic_write, check_writable
 from .arithmetic import Arithmetic, decide
 from .duality import Duality, check_duality
-from .numbers import PARTS, Array, floats, is_exact, rational
+from .numbers import PARTS, Array, floats, is_exact, modulus, rational
 from .paper_dual import Attainable
 from .problem import QLP
 from .residuals import Residuals
@@ -64,8 +64,8 @@ def plot_duality(problem: QLP, path: StrPath | None = None, report: Duality | No
 
 def _draw_plane(axes: Any, problem: QLP, report: Duality, z: Array, best: Array) -> None:
     feasible = report.solution.feasible
-    frame, names = _frame(z if feasible else best, best, problem.b.any(axis=0))
-    size = (report.primal if feasible else np.linalg.norm(best)) or 1.0
+    frame, names = _frame(z if feasible else best, best, np.abs(problem.b).max(axis=0) > 0)
+    size = (report.primal if feasible else modulus(best)) or 1.0
     point = frame @ best
     if report.paper.bounded:
         outline = decide(problem.data, partial(_shadow, frame=frame, size=size), None).outline

@@ -69,7 +69,8 @@ class Numbers:
     def _is_float(self) -> NDArray[np.bool_]:
         if self.given is None:
             return np.ones(self.floats.shape, bool)
-        return np.reshape([entry is None for entry in self.given.flat], self.given.shape)
+        is_float = [entry is None for entry in self.given.flat]
+        return np.array(is_float, dtype=bool).reshape(self.given.shape)
 
 
 def read(values: Any, name: str) -> Numbers:

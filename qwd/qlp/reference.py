@@ -41,7 +41,9 @@ def _by_cvxpy(data: Data) -> tuple[Array, Array]:
     import cvxpy as cp
 
     gamma = cp.Variable((data.A.shape[1], 4), nonneg=True)
-    balance = data.floats.to_scipy() @ gamma == data.b.floats
+    sizes = np.abs(data.b.floats).max(axis=0)  # the solver's tolerances are absolute
+    sizes[sizes == 0] = 1
+    balance = data.floats.to_scipy() @ gamma == data.b.floats / sizes
     # The sum of the parts has the same minimisers as their modulus, and keeps the program linear.
     model = cp.Problem(cp.Minimize(cp.sum(data.C.floats @ gamma)), [balance])
     try:
@@ -52,7 +54,8 @@ def _by_cvxpy(data: Data) -> tuple[Array, Array]:
         raise SolverError(
             f"cvxpy calls this feasible program {model.status}. Use the default method."
         )
-    return gamma.value, -np.reshape(balance.dual_value, (-1, 4))  # cvxpy's sign is the opposite
+    y = -np.reshape(balance.dual_value, (-1, 4))  # cvxpy's sign is the opposite
+    return gamma.value * sizes, y
 
 
 def _by_pot(data: Data) -> tuple[Array, Array]:

@@ -1,19 +1,30 @@
 """The simplex method in rationals. It starts from a floating-point basis, usually the right one."""
 
+from contextlib import suppress
 from dataclasses import replace
 from itertools import count
+from typing import NamedTuple
 
 import numpy as np
-from flint import fmpq_mat
+from flint import fmpq, fmpq_mat
 
 from ..errors import SolverError
 from ..terminal import Progress
-from .highs import ScaledHighs
+from .highs import MOST_MAGNIFICATIONS, ScaledHighs
 from .matrix import Indices, Matrix, solve_exactly
 from .numbers import Array, common_denominator, floats, like
 from .real_program import Solution
 
 MAX_BASIS_DIGITS = 100_000
+_BEYOND_SIGHT = np.array([fmpq(10**100)])
+
+
+class _Vertex(NamedTuple):
+    basis: Indices
+    square: fmpq_mat
+    x: Array  # of the basic variables
+    y: Array
+    reduced: Array
 
 
 class ExactProgram:
@@ -28,18 +39,36 @@ class ExactProgram:
         rhs = b @ u
         if not rhs.any():
             return Solution(like(b, np.zeros(n)), like(b, np.zeros(m)), like(b, [0])[0])
-        basis = self.highs.propose(floats(rhs / np.abs(rhs).max()) * self.highs.row_scale)[0]
-        try:
-            return self.solve_from(basis, rhs)
-        except ZeroDivisionError:  # singular, once the rounding is gone
-            return self.solve_from(m + np.arange(n), rhs)
+        return self._pivot(self._start(rhs), rhs)
 
-    def solve_from(self, basis: Indices, rhs: Array) -> Solution:
-        """Pivot to feasibility by the dual method, then to optimality by the primal one."""
+    def _start(self, rhs: Array) -> _Vertex:
+        """The best basis that HiGHS can find when it is shown, enlarged, what it has missed."""
         n, m = self.matrix.shape
+        highs, scale = self.highs, np.append(1 / self.highs.column_scale, self.highs.row_scale)
+        scaled_rhs = floats(rhs / np.abs(rhs).max()) * highs.row_scale
+        (basis, ray), seen, vertex = highs.propose(scaled_rhs), [set(range(m, m + n))], None
+        with suppress(ZeroDivisionError):  # singular, once the rounding is gone
+            while set(basis) not in seen and len(seen) <= MOST_MAGNIFICATIONS:
+                seen.append(set(basis))
+                vertex = self._vertex(basis, rhs)
+                if ray is not None:
+                    break
+                if (miss := np.where(basis >= m, np.abs(vertex.x), -vertex.x).max()) > 0:
+                    basis, ray = highs.magnify(basis, _in_sight(vertex.x, miss) * scale[basis])
+                elif (miss := -vertex.reduced.min()) > 0:
+                    highs.reprice(_in_sight(vertex.reduced, miss))
+                    basis, ray = highs.propose(scaled_rhs)
+        highs.reprice(None)
+        return vertex or self._vertex(m + np.arange(n), rhs)
+
+    def _vertex(self, basis: Indices, rhs: Array) -> _Vertex:
         square = self._square(basis)
-        x = solve_exactly(square, rhs)
-        y, reduced = self._prices(square, basis)
+        return _Vertex(basis, square, solve_exactly(square, rhs), *self._prices(square, basis))
+
+    def _pivot(self, start: _Vertex, rhs: Array) -> Solution:
+        """Reach feasibility by the dual method, then optimality by the primal one."""
+        n, m = self.matrix.shape
+        basis, square, x, y, reduced = start
         # Raising the costs that are too low lets the dual method start. A ray ignores costs.
         raised = (reduced < 0).any()
         reduced = np.maximum(reduced, like(rhs, [0]))
@@ -54,7 +83,7 @@ class ExactProgram:
                 slope = self.matrix.T @ ray
                 if not len(rising := np.flatnonzero(slope > 0)):
                     return Solution(ray)
-                basis[row] = entering = rising[np.argmin(reduced[rising] / slope[rising])]
+                basis[row] = entering = int(rising[np.argmin(reduced[rising] / slope[rising])])
                 step = reduced[entering] / slope[entering]
                 y, reduced = y + ray * step, reduced - slope * step
                 square = self._square(basis)
@@ -92,6 +121,10 @@ class ExactProgram:
         costs = np.append(self.costs, like(self.costs, np.zeros(len(basis))))
         y = solve_exactly(square.transpose(), costs[basis])
         return y, self.costs - self.matrix.T @ y
+
+
+def _in_sight(values: Array, unit: fmpq) -> Array:
+    return floats(np.minimum(values / unit, _BEYOND_SIGHT))
 
 
 def _choose(violation: Array, variables: Indices, *, cautious: bool) -> int:

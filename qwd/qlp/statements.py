@@ -169,9 +169,9 @@ def _farkas() -> Outcome:
         result = farkas(A, b, exact=True)
         if result.gamma is not None:
             outcomes.append((A @ result.gamma == b).all() and (result.gamma >= 0).all())
-        else:
+        if result.y is not None:
             outcomes.append((result.y @ A <= 0).all() and (result.y @ b > 0).any())
-    return all(outcomes), f"{_TRIALS} random systems"
+    return outcomes == [True] * _TRIALS, f"{_TRIALS} random systems"
 
 
 @_statement("Thm 3.8", "Strong duality, with one real multiplier")

@@ -1,13 +1,16 @@
 """Programs whose matrix is that of a transport problem, in any order of rows and columns."""
 
 import math
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..errors import SolverError
 from .data import Entries
-from .matrix import Indices
-from .numbers import ROUNDING, TOLERANCE, Array, TooClose, rational
+from .floating import FloatProgram
+from .matrix import Indices, Matrix
+from .numbers import ROUNDING, TOLERANCE, Array, TooClose
 from .reading import Numbers
 from .real_program import Solution
 
@@ -53,43 +56,67 @@ class Network:
     def standard(cls, n: int, m: int) -> "Network":
         return cls(np.arange(n), n + np.arange(m), np.arange(n * m).reshape(n, m))
 
+    def is_balanced(self, b: Numbers) -> bool:
+        """Whether b is feasible: exactly, or to within its rounding if it has any."""
+        if (b.floats < 0).any():
+            return False
+        if not b.rounded:
+            return bool(
+                (b.rationals[self.sources].sum(0) == b.rationals[self.targets].sum(0)).all()
+            )
+        excess = [
+            math.fsum(np.append(part[self.sources], -part[self.targets])) for part in b.floats.T
+        ]
+        return bool((np.abs(excess) <= ROUNDING * b.floats.sum(axis=0)).all())
+
+
+class BalancedProgram:
+    """A program on the rows of a balanced transport problem, by HiGHS.
+
+    It is feasible and its value is continuous in the data, so neither a tie nor a mass that is
+    lost beside the total matters. The last row follows from the others, and is left out so that
+    rounding cannot turn it into a constraint of its own.
+    """
+
+    def __init__(self, matrix: Matrix, costs: Array, *, lenient: bool) -> None:
+        self._lenient = lenient
+        n, m = matrix.shape
+        kept = matrix.rows < n - 1
+        shorter = Matrix((n - 1, m), matrix.rows[kept], matrix.columns[kept], matrix.values[kept])
+        self._program = FloatProgram(shorter, costs, literal=False, one_unit=True)
+
+    def solve(self, b: Array, u: Array) -> Solution:
+        solution = None
+        if self._lenient:  # beside the columns of b, chasing tiny misses finds unstable bases
+            with suppress(TooClose):
+                solution = self._program.solve(b[:-1], u, negligible=TOLERANCE / 20)
+        solution = solution or self._program.solve(b[:-1], u)
+        return replace(solution, y=np.append(solution.y, 0))
+
 
 class TransportProgram:
-    """Solves by qwd's certified transport solver. `literal_b` is b, if it has no rounding."""
+    """Solves for balanced masses by qwd's certified transport solver."""
 
-    def __init__(self, network: Network, costs: Array, literal_b: Numbers | None) -> None:
-        self.network, self.costs, self.literal_b = network, costs[network.routes], literal_b
-        self.side = np.ones(sum(self.costs.shape))
-        self.side[network.targets] = -1
+    def __init__(self, network: Network, costs: Array) -> None:
+        self.network, self.costs = network, costs[network.routes]
 
     def solve(self, b: Array, u: Array) -> Solution:
         from ..solver import transport_from_costs
 
         masses, network = b @ u, self.network
-        if masses.min() < 0:
-            return Solution(-np.eye(1, len(masses), int(masses.argmin()))[0])
-        if not masses.any():
+        if not (total := masses.sum() / 2):
             return Solution(np.zeros(len(masses)), np.zeros(self.costs.size), 0.0)
-        total, excess = masses.sum() / 2, math.fsum(self.side * masses)
-        if abs(excess) > TOLERANCE * total:
-            return Solution(self.side * np.sign(excess))
-        if abs(excess) > 2 * ROUNDING * total or self._unbalanced_exactly(u):
-            raise TooClose("the masses are out of balance by very little")
-
-        result = transport_from_costs(self.costs, masses[network.sources], masses[network.targets])
+        p, q = masses[network.sources], masses[network.targets]
+        try:
+            result = transport_from_costs(self.costs, p, q)
+        except SolverError:
+            raise TooClose("the costs span too many orders of magnitude") from None
         plan, x, y = result.plan.tocoo(), np.zeros(self.costs.size), np.empty(len(masses))
         x[network.routes[plan.row, plan.col]] = plan.data * total
-        f = result.f - np.average(result.f, weights=masses[network.sources])
+        f = result.f - np.average(result.f, weights=p)
         y[network.sources], y[network.targets] = f, (self.costs - f[:, None]).min(axis=0)
         if not result.distance:
             y[:] = 0
         if ROUNDING * np.abs(y) @ masses > 4 * TOLERANCE * result.distance * total:
             raise TooClose("the optimum is lost in cancellation")
         return Solution(y, x, result.distance * total)
-
-    def _unbalanced_exactly(self, u: Array) -> bool:
-        if self.literal_b is None:
-            return False
-        b = self.literal_b.rationals
-        excess = b[self.network.sources].sum(axis=0) - b[self.network.targets].sum(axis=0)
-        return excess @ np.array([rational(weight) for weight in u]) != 0

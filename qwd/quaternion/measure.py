@@ -73,7 +73,7 @@ class Measure:
                 "Select one entry, for example Measure(points[:, 0], masses)."
             )
         parts = (np.unique(part, return_inverse=True) for part in self.points.array.T)
-        return [(values, np.bincount(atom, self._real_masses())) for values, atom in parts]
+        return [(values, _totals(atom, self)) for values, atom in parts]
 
     def is_product(self) -> bool:
         """Whether the four parts are mutually independent, as Definition 2.1 needs."""
@@ -84,7 +84,7 @@ class Measure:
         _, first, atom = np.unique(
             self.points.array, axis=0, return_index=True, return_inverse=True
         )
-        joint = np.bincount(atom.ravel(), self._real_masses())
+        joint = _totals(atom.ravel(), self)
         return bool(np.allclose(joint, independent[first], rtol=1e-9, atol=0))
 
     def mass_at(self, point: Quaternion | ArrayLike) -> float:
@@ -159,10 +159,11 @@ def _on_common_support(p: Measure, q: Measure) -> tuple[Floats, Floats]:
     points = np.concatenate([p.points.array, q.points.array]).reshape(len(p) + len(q), -1)
     atom = np.unique(points, axis=0, return_inverse=True)[1].ravel()
     count = atom.max() + 1
-    return (
-        np.bincount(atom[: len(p)], p._real_masses(), count),
-        np.bincount(atom[len(p) :], q._real_masses(), count),
-    )
+    return _totals(atom[: len(p)], p, count), _totals(atom[len(p) :], q, count)
+
+
+def _totals(groups: np.ndarray, measure: Measure, count: int = 0) -> Floats:
+    return np.bincount(groups, measure._real_masses(), count).astype(float)
 
 
 def _relative_entropy(p: Floats, q: Floats) -> float:
