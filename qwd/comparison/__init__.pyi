@@ -1,10 +1,10 @@
-from .permutation import View as View
 from .copies import Copies as Copies
 from .differentiable import loss as loss
 from .features import feature_extractor as feature_extractor
 from .judging import compare as compare
 from .judging import debiased_distance as debiased_distance
 from .judging import rank as rank
+from .permutation import View as View
 from .plots import plot_atypical as plot_atypical
 from .plots import plot_colours as plot_colours
 from .plots import plot_null as plot_null

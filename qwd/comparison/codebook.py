@@ -48,13 +48,15 @@ class Codebook:
 @kernel
 def _descend(points: np.ndarray, axes: np.ndarray, cuts: np.ndarray, counts: np.ndarray) -> None:
     # A band of points goes down one level at a time, so that no load waits for the one before.
-    nodes = np.empty(512, np.uint64)
-    for start in range(0, points.shape[1], len(nodes)):
-        band = points[:, start : start + len(nodes)]
+    # Unsigned indices spare the test for negative ones.
+    total, values, nodes = np.uint64(points.shape[1]), points.reshape(-1), np.empty(512, np.uint64)
+    starts = axes * total
+    for first in range(0, points.shape[1], len(nodes)):
+        band, width = values[first:], np.uint64(min(len(nodes), points.shape[1] - first))
         nodes[:] = 1
         while nodes[0] < CELLS:
-            for j in range(band.shape[1]):
+            for j in range(width):
                 node = nodes[j]
-                nodes[j] = node + node + np.uint64(band[axes[node], j] > cuts[node])
-        for j in range(band.shape[1]):
+                nodes[j] = node + node + np.uint64(band[starts[node] + j] > cuts[node])
+        for j in range(width):
             counts[nodes[j] - np.uint64(CELLS)] += 1

@@ -8,6 +8,7 @@ import hashlib
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -21,7 +22,7 @@ LEVEL = 0.005
 _RELABELLINGS = 1000  # the true labelling included
 _THUMBNAIL_SIDE = 8
 _SKETCH_LENGTH = 32  # for vectors
-_NEIGHBOURS = 8  # searched for each member, times the ratio of the sets' sizes
+_NEIGHBOURS = 16  # searched for each member, times the ratio of the sets' sizes
 _MOST_NEIGHBOURS = 1 << 21  # in all
 _LEAST_GAP, _MOST_GAP = 2.0, 16.0  # from the farthest copy to the nearest stranger
 
@@ -179,6 +180,6 @@ def _test_mixing(family: np.ndarray, weights: np.ndarray, n: int, seed: int) -> 
 def _relabelled(sizes: np.ndarray, n: int, seed: int) -> Iterator[np.ndarray]:
     """How many members of each family land in x when all members are relabelled at random."""
     generator = np.random.default_rng([seed, 5])
-    method = "count" if len(sizes) > sizes.sum() / 20 else "marginals"
+    method: Any = "count" if len(sizes) > sizes.sum() / 20 else "marginals"
     for part in np.array_split(np.arange(_RELABELLINGS - 1), 40):
         yield generator.multivariate_hypergeometric(sizes, n, len(part), method=method)

@@ -7,10 +7,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..errors import InputError, require_extra
-from ..solver import transport_points
+from ..solver import Transport, transport_from_costs, transport_points
 
 if TYPE_CHECKING:
     import torch
+
+_MOST_DENSE_PAIRS = 4096 * 4096
+_LEAST_SHARE = {4: 5e-2, 8: 1e-6}  # of ‖x‖² that a squared distance must keep, by bytes a float
 
 
 def loss(
@@ -22,7 +25,7 @@ def loss(
 
     `x` is (n, ...) and `y` is (m, ...), of any layout, with values taken as they are. A pair of
     equal members adds nothing to the gradient. Weights are normalised to sum to 1, and have
-    gradients too. The plan is found on the CPU in float64; half precision gives a float32 result.
+    gradients too. The plan is optimal to the precision of the result, float32 or float64.
 
     >>> import torch
     >>> x = torch.tensor([[3.0, 4.0], [9.0, 9.0]], requires_grad=True)
@@ -37,15 +40,51 @@ def loss(
     _check_batches(x, y)
     dtype = torch.promote_types(torch.promote_types(x.dtype, y.dtype), torch.float32)
     x, y = x.reshape(len(x), -1).to(dtype), y.reshape(len(y), -1).to(dtype)
-    plan = transport_points(_on_host(x, "x"), _on_host(y, "y"), weights_x, weights_y)
-    rows, columns = (torch.as_tensor(i, device=x.device) for i in (plan.rows, plan.columns))
-    lengths = torch.linalg.vector_norm(x.index_select(0, rows) - y.index_select(0, columns), dim=1)
-    value = (lengths * lengths.new_tensor(plan.masses)).sum()
+    plan = _optimal_plan(x.detach(), y.detach(), weights_x, weights_y)
+    order = np.argsort(plan.rows, kind="stable")
+    lengths = torch.linalg.vector_norm(
+        _select(x, plan.rows[order]) - _select(y, plan.columns[order]), dim=1
+    )
+    value = (lengths * lengths.new_tensor(plan.masses[order])).sum()
     for weights, potential in ((weights_x, plan.f), (weights_y, plan.g)):
         if isinstance(weights, torch.Tensor) and weights.requires_grad:
             dual = (weights.to(value) * value.new_tensor(potential)).sum() / weights.sum().to(value)
             value = value + (dual - dual.detach())  # a potential is the slope in its point's mass
     return value
+
+
+def _optimal_plan(x: torch.Tensor, y: torch.Tensor, weights_x: Any, weights_y: Any) -> Transport:
+    """By torch's own product where that is accurate: its threads and NumPy's would contend."""
+    import torch
+
+    # A GPU may round float32 products to 10 bits, and Apple's has no float64.
+    dtypes = [x.dtype] if x.device.type == "cpu" and x.dtype == torch.float32 else []
+    host = "cpu" if x.device.type == "mps" else x.device
+    for dtype in [*dtypes, torch.float64] if len(x) * len(y) <= _MOST_DENSE_PAIRS else []:
+        if (costs := _costs(x.to(host).to(dtype), y.to(host).to(dtype))) is not None:
+            return transport_from_costs(costs.numpy(force=True), weights_x, weights_y)
+    return transport_points(_on_host(x, "x"), _on_host(y, "y"), weights_x, weights_y)
+
+
+def _costs(x: torch.Tensor, y: torch.Tensor) -> torch.Tensor | None:
+    """All distances by one product, or None if some lose their digits to cancellation."""
+    import torch
+
+    centre = y[:16].mean(dim=0)
+    x, y = x - centre, y - centre
+    norms_x, norms_y = (torch.linalg.vector_norm(v, dim=1).square_() for v in (x, y))
+    squares = (norms_x[:, None] + norms_y).addmm_(x, y.T, alpha=-2)  # in place: no autocast
+    least = _LEAST_SHARE[x.element_size()] * norms_x + torch.finfo(x.dtype).tiny
+    accurate = (squares.amin(dim=1) > least).all() and squares.max().isfinite()
+    return squares.sqrt_() if accurate else None
+
+
+def _select(batch: torch.Tensor, index: np.ndarray) -> torch.Tensor:
+    import torch
+
+    if np.array_equal(index, np.arange(len(batch))):
+        return batch
+    return batch.index_select(0, torch.as_tensor(index, device=batch.device))
 
 
 def _check_batches(x: Any, y: Any) -> None:

@@ -36,11 +36,9 @@ def grounds(result: Comparison) -> str:
             f"a verdict needs at least {FEWEST} {members(result)} in each set, "
             f"and these have {result.n:,} and {result.m:,}."
         )
-    different = {name: view for name, view in result.views.items() if view.different}
-    where = _listed(
-        f"{name} ({effect(different[name].effect)} the noise)"
-        for name in sorted(different, key=lambda name: -different[name].effect)
-    )
+    views = sorted(result.views.items(), key=lambda item: -item[1].effect)
+    different = [f"{name} ({_size(view)})" for name, view in views if view.different]
+    where = _listed(different)
     if result.verdict == "copied":
         also = f" The sets also differ in {where}." if different else ""
         return f"{shared(result)}, more than independent samples would share.{also}"
@@ -62,11 +60,11 @@ def shared(result: Comparison) -> str:
 def notes(result: Comparison) -> list[str]:
     lines, noun = [], members(result)
     if len(result.copies.distances) and result.verdict != "copied":
-        chance = ", which chance can explain" if result.verdict else ""
-        lines.append(f"{shared(result)}{chance}.")
+        test = f"; given the duplicates within each set, p = {result.copies.p_value:.3f}"
+        lines.append(f"{shared(result)}{test if result.verdict else ''}.")
     for found, distinct in zip(result.sets, result.copies.distinct, strict=True):
         if distinct < len(found):
-            lines.append(f"{found.label}: {distinct:,} of its {len(found):,} {noun} are distinct.")
+            lines.append(f"{found.label}: only {distinct:,} distinct among {len(found):,} {noun}.")
         if found.resized and found.image_shape:
             height, width = found.image_shape
             lines.append(f"{found.label}: centre-cropped and resized to {width}x{height}.")
@@ -101,7 +99,8 @@ def outcome(view: View) -> str:
 
 def views_table(result: Comparison) -> list[tuple[str, ...]]:
     """A row of headings, then a row for each view."""
-    return [("View", "Score", "Effect", "Adjusted p", "Result")] + [
+    rows: list[tuple[str, ...]] = [("View", "Score", "Effect", "Adjusted p", "Result")]
+    return rows + [
         (name, score(view), effect(view.effect), p_value(view.adjusted_p_value), outcome(view))
         for name, view in result.views.items()
     ]
@@ -136,7 +135,13 @@ def p_value(value: float) -> str:
 
 
 def colour_shift(shift: Sequence[float]) -> str:
-    return "red {:+z.1f}, green {:+z.1f}, blue {:+z.1f} levels".format(*shift)
+    red, green, blue = (format(level, "+z.1f") for level in shift)
+    return f"red {red}, green {green}, blue {blue} levels"
+
+
+def _size(view: View) -> str:
+    """A reference of equal members has no noise to measure by."""
+    return f"{effect(view.effect)} the noise" if view.effect > 1 else f"score {score(view)}"
 
 
 def _listed(items: Iterable[str]) -> str:

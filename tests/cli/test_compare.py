@@ -1,0 +1,81 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+from typer.testing import CliRunner
+
+import qwd
+from qwd.cli.app import app
+
+REAL, FRESH = (qwd.house_numbers(20, size=12, seed=seed) for seed in (0, 1))
+
+
+def run(*arguments):
+    return CliRunner().invoke(app, ["compare", *arguments], catch_exceptions=False).stdout
+
+
+@pytest.fixture(autouse=True)
+def _sets(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "real").mkdir()
+    for number, image in enumerate(REAL):
+        Image.fromarray(image).save(f"real/{number:02}.png")
+    for name, images in {"fresh": FRESH, "[red]\x1b": FRESH // 4, "few": FRESH[:3]}.items():
+        np.save(f"{name}.npy", images)
+
+
+def test_summary_report_and_matches(tmp_path):
+    (tmp_path / "real/notes.txt").write_text("not an image")
+    text = run("real", "[red]\x1b.npy", "--report", "out.html", "--matches", "out.csv")
+    assert "Candidate  [red]\\x1b.npy (20 images)" in text
+    assert "Different: the sets differ in" in text
+    assert f"Raw distance  {qwd.distance(REAL, FRESH // 4):.10g}" in text
+    assert "real: files ignored as not images: 1." in text
+    assert "<h1>Different</h1>" in (tmp_path / "out.html").read_text(encoding="utf-8")
+    assert (tmp_path / "out.csv").read_text().count(".png") == 20
+
+
+def test_json_is_the_librarys_result():
+    printed = json.loads(run("real", "fresh.npy", "--json", "--seed", "3", "--size", "8"))
+    result = qwd.compare("real", "fresh.npy", seed=3, size=8)
+    assert printed == json.loads(json.dumps(result.to_dict()))
+    assert (printed["verdict"], printed["n"], printed["m"]) == ("indistinguishable", 20, 20)
+    assert printed["views"]["patches"]["p_value"] == result.views["patches"].p_value
+    assert "real: centre-cropped and resized to 8x8." in printed["notes"]
+
+
+def test_ranking():
+    lines = run("real", "few.npy", "real", "[red]\x1b.npy", "fresh.npy").splitlines()
+    assert [line.split()[:3] for line in lines[4:8]] == [
+        ["1", "fresh.npy", "indistinguishable"],
+        ["2", "[red]\\x1b.npy", "different"],
+        ["3", "real", "copied"],
+        ["4", "few.npy", "too"],
+    ]
+    printed = json.loads(run("few.npy", "real", "fresh.npy", "--json"))
+    assert [one["verdict"] for one in printed["comparisons"]] == [None, None]
+
+
+def test_small_sets():
+    text = run("real", "few.npy")
+    assert "Too small to judge" in text
+    assert "Raw distance" in text
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["missing"], "missing"),
+        (["fresh.npy", "--report", "no/out.html"], "there is no folder"),
+        (["fresh.npy", "--matches", "fresh.npy"], "one of the inputs"),
+        (["fresh.npy", "--matches", "out", "--report", "out"], "its own file"),
+    ],
+)
+def test_mistakes_are_one_message(arguments, message):
+    command = [sys.executable, "-m", "qwd", "compare", "real", *arguments]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+    assert message in done.stderr

@@ -1,0 +1,45 @@
+import numpy as np
+import pytest
+
+import qwd
+from qwd.comparison import histograms
+from qwd.comparison.batches import deal
+from qwd.comparison.codebook import CELLS, Codebook
+from qwd.images import load_points
+
+
+def test_cells_hold_the_points_that_made_their_centres():
+    points = np.random.default_rng(0).normal(size=(3, 5001)).astype(np.float32)
+    codebook = Codebook.learn(points)
+    counts = codebook.count(points)
+    assert counts.sum() == 5001
+    assert np.count_nonzero(counts) == CELLS
+    assert counts @ codebook.centres == pytest.approx(points.sum(axis=1, dtype=float))
+
+
+def test_colours_of_a_small_palette_give_the_exact_distance_between_pixels():
+    random = np.random.default_rng(0)
+    images = random.integers(256, size=(5, 3), dtype=np.uint8)[random.integers(5, size=(4, 6, 7))]
+    batches, _ = deal(load_points(images, images), 20, seed=0)
+    first, second = (batch.points().reshape(-1, 3) / 255 for batch in batches)
+    measured = histograms.histogram_distances(batches, histograms.colours, seed=0)
+    assert measured.matrix[0, 1] == pytest.approx(qwd.distance(first, second), rel=1e-5)
+
+
+def test_patches_ignore_a_cast_and_see_direction():
+    images = np.random.default_rng(0).integers(200, size=(2, 5, 6, 3), dtype=np.uint8)
+    described = histograms.patches(images, 1)
+    assert described.shape == (5, 2 * 3 * 4)
+    cast = images + np.array([50, 0, 9], np.uint8)
+    assert histograms.patches(cast, 1) == pytest.approx(described, abs=1e-4)
+    stripes = np.broadcast_to(images[:1, :1, :, :1], (1, 6, 6, 3))
+    assert histograms.patches(stripes, 1).mean(axis=1).argmax() == 0
+    assert histograms.patches(stripes.swapaxes(1, 2), 1).mean(axis=1).argmax() == 1
+
+
+def test_large_images_are_sampled_and_the_notes_say_so(monkeypatch):
+    monkeypatch.setattr(histograms, "_MOST_POINTS_AN_IMAGE", 100)
+    result = qwd.compare(*(qwd.house_numbers(20, size=24, seed=seed) for seed in (0, 1)))
+    assert result.notes == [
+        "Subsample for colours and patches: one in 3 of each image's rows and columns."
+    ]
