@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -137,6 +138,10 @@ class Quaternion:
         self.array[_whole_quaternions(index)] = _parts(value)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Floats:
+        # SciPy would read `sparse @ q` as a product with a real array of q's shape. It has no hook
+        # to prevent that, but leaves an opaque object to that object's __rmatmul__.
+        if sys._getframe(1).f_globals.get("__name__", "").startswith("scipy.sparse"):
+            return np.array(None)
         return np.array(self.array, dtype=dtype, copy=copy)
 
     def __bool__(self) -> bool:
@@ -202,10 +207,7 @@ class Quaternion:
         return self.inverse() * other
 
     def __matmul__(self, other: Any) -> Quaternion:
-        """The product with a quaternion matrix, or with a real one, dense or sparse.
-
-        SciPy answers `sparse @ q` itself, with a plain array (n, 4): wrap that in Quaternion.
-        """
+        """The product with a quaternion matrix, or with a real one, dense or sparse."""
         if isinstance(other, Quaternion):
             return Quaternion(hamilton_product(self.array, other.array, np.matmul))
         return Quaternion(np.stack([self.array[..., j] @ other for j in range(4)], axis=-1))

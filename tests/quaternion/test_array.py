@@ -55,7 +55,8 @@ def test_a_real_array_of_length_four_is_four_reals():
 @pytest.mark.parametrize("kind", [np.array, sparse.csr_array, sparse.csr_matrix])
 def test_products_with_real_matrices(kind):
     matrix, q = np.arange(6.0).reshape(2, 3), random(3)
-    np.testing.assert_allclose(Quaternion(kind(matrix) @ q).array, matrix @ q.array)
+    np.testing.assert_allclose((kind(matrix) @ q).array, matrix @ q.array)
+    np.testing.assert_allclose((kind(matrix) @ q[:, None]).array[:, 0], matrix @ np.asarray(q))
     np.testing.assert_allclose((q @ kind(matrix.T)).array, matrix @ q.array)
 
 
