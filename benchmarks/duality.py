@@ -50,6 +50,7 @@ def primal():
         "5 x 10": general(5, 10),
         "200 x 2,000, dense": general(200, 2000),
         "200 x 2,000, 5% nonzero": general(200, 2000, 0.05),
+        "200 x 2,000, 1% nonzero": general(200, 2000, 0.01),
         "transport, 30 x 30": transport(30),
         "transport, 200 x 200": transport(200),
         "transport, 200 x 200, real masses": transport(200, real=True),
@@ -62,6 +63,7 @@ def primal():
 
 def checks():
     header("Whole check", "Default", "Exact")
+    by_qwd(*transport(200))  # loads the compiled solver
     for name, data, exactly in [
         ("5 x 10", general(5, 10), True),
         ("50 x 500, integers", general(50, 500, integers=True), True),

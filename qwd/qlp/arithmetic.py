@@ -7,6 +7,7 @@ rationals if any step raises TooClose.
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields, is_dataclass, replace
 from fractions import Fraction
 from functools import cached_property
@@ -26,6 +27,7 @@ from .transport_program import BalancedProgram, Network, TransportProgram
 
 MAX_EXACT_ROWS = 600
 MAX_EXACT_ENTRIES = 1_000_000
+_ENTRIES_WORTH_A_THREAD = 2000
 _FEW_ROUTES = 2500  # up to here HiGHS is done before the transport solver has loaded
 
 Result = TypeVar("Result")
@@ -49,6 +51,9 @@ class Arithmetic(ABC):
     def own_program(self) -> RealProgram:
         """The program of A and C themselves."""
         return self.program(self.A, self.C)
+
+    def solve_components(self) -> list[Solution]:
+        return [self.solve_component(j) for j in range(4)]
 
     def solve_component(self, j: int) -> Solution:
         return self.own_program.solve(self.b, like(self.b, np.arange(4) == j))
@@ -74,6 +79,21 @@ class Floating(Arithmetic):
         if self._network and self.method == "transport":
             return TransportProgram(self._network, self.C)
         return self._by_highs(self.A, self.C, self._literal_constraints)
+
+    def solve_components(self) -> list[Solution]:
+        """HiGHS uses one core, so a large program solves its j and k parts on a second."""
+        small = len(self.A.values) < _ENTRIES_WORTH_A_THREAD
+        if small or self.method != "highs" or not self.b[:, 2:].any():
+            return super().solve_components()
+
+        @np.errstate(all="ignore")
+        def last_two() -> list[Solution]:
+            program = self._by_highs(self.A, self.C, self._literal_constraints)
+            return [program.solve(self.b, axis) for axis in np.eye(4)[2:]]
+
+        with ThreadPoolExecutor(1) as pool:
+            later = pool.submit(last_two)
+            return [self.solve_component(0), self.solve_component(1), *later.result()]
 
     def _by_highs(self, matrix: Matrix, costs: Array, literal: bool) -> RealProgram:
         if self._network:

@@ -12,7 +12,7 @@ from .real_program import Solution
 
 _EPSILON = np.finfo(float).eps
 _CLEAR = 1000  # so many times its own error, a number has a sign beyond doubt
-_DENSE_ROWS = 250
+_DENSE_ROWS = 99  # beyond, LAPACK wakes threads that spin and take a core from HiGHS
 _PROBES = 8
 
 

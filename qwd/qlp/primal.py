@@ -54,7 +54,7 @@ class Primal:
 
 
 def solve_primal(numbers: Arithmetic) -> Primal:
-    solutions = [numbers.solve_component(j) for j in range(4)]
+    solutions = numbers.solve_components()
     A, b, C, residuals = numbers.A, numbers.b, numbers.C, Residuals()
     components, columns = [], []
     for j, solution in enumerate(solutions):
