@@ -20,7 +20,7 @@ def compare(
         Path, typer.Argument(metavar="REAL", help="The reference: a folder, archive or array file.")
     ],
     candidates: Annotated[
-        list[Path], typer.Argument(metavar="A [B C ...]", help="The sets to judge against it.")
+        list[Path], typer.Argument(metavar="CANDIDATE", help="The sets to judge against it.")
     ],
     report: Annotated[
         Path | None, typer.Option(metavar="OUT.html", help="Write a page that shows what differs.")
@@ -134,7 +134,9 @@ def _table(rows: list[tuple[str, ...]], styles: list[str], words: tuple[int, ...
     table = Table(box=box.SIMPLE_HEAD, collapse_padding=True)
     for place, heading in enumerate(rows[0]):
         justify: Any = "left" if place in words else "right"
-        table.add_column(heading, justify=justify, overflow="fold", no_wrap=heading != "Candidate")
+        # Long names fold first; on a narrow terminal everything does, so that nothing is cut off.
+        whole = heading != "Candidate" and _console().width >= 80
+        table.add_column(heading, justify=justify, overflow="fold", no_wrap=whole)
     for row, style in zip(rows[1:], styles, strict=True):
         table.add_row(*map(plain, row), style=style)
     return table

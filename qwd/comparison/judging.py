@@ -19,7 +19,7 @@ from .features import feature_extractor
 from .histograms import PATCH_SIDE, colours, histogram_distances, patches
 from .permutation import judge_views, scores
 from .result import Comparison, Ranking
-from .vectors import extract, feature_distances, pixel_distances
+from .vectors import extract, feature_distances, pixel_bytes, pixel_distances
 
 Features = str | Callable[[Any], Any] | None
 
@@ -160,12 +160,13 @@ def _judge(
     x = sets[0]
     if extractor and (plain := [found for found in sets if found.image_shape is None]):
         raise InputError(f"features need images, but {plain[0].label} holds vectors.")
-    if resources.memory is not None:
-        members = len(x) + max(map(len, sets[1:]))
-        resources.require(_WORKING_BYTES + _BYTES_A_MEMBER * members, "This comparison")
 
     smallest = min((len(found) for found in sets if len(found) >= FEWEST), default=FEWEST)
     of_x, *of_candidates = deal(sets, smallest, seed)
+    if resources.memory is not None:
+        members = len(x) + max(map(len, sets[1:]))
+        held = max(pixel_bytes(batches[0]) for batches in (of_x, *of_candidates) if batches)
+        resources.require(_WORKING_BYTES + _BYTES_A_MEMBER * members + held, "This comparison")
     features_of_x = extract(of_x, extractor) if extractor and len(x) >= FEWEST else []
     results = []
     for y, of_y in zip(sets[1:], of_candidates, strict=True):

@@ -15,8 +15,7 @@ _MOST_VALUES = 1 << 25  # in a batch, of which two are held at a time
 
 def pixel_distances(batches: Sequence[Batch], resources: Resources) -> Distances:
     """Distances between batches of whole images."""
-    source = batches[0].source
-    size = min(len(batches[0]), _LARGEST_BATCH, max(1, _MOST_VALUES // source.points.shape[1]))
+    source, size = batches[0].source, _size(batches[0])
     # Batches are too small to repay a trip to a GPU or a cluster.
     local = Resources("cpu", resources.memory)
 
@@ -25,6 +24,15 @@ def pixel_distances(batches: Sequence[Batch], resources: Resources) -> Distances
         return transport_points(x, y, unit=1 / source.divisor, resources=local).distance
 
     return Distances(all_pairs(len(batches), solve, "pixels"), size)
+
+
+def pixel_bytes(batch: Batch) -> int:
+    """The memory of two batches like this one, of which one is still being gathered."""
+    return 3 * _size(batch) * batch.source.points[0].nbytes
+
+
+def _size(batch: Batch) -> int:
+    return min(len(batch), _LARGEST_BATCH, max(1, _MOST_VALUES // batch.source.points.shape[1]))
 
 
 def extract(batches: Sequence[Batch], extractor: Callable[..., np.ndarray]) -> list[np.ndarray]:
