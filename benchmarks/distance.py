@@ -54,7 +54,9 @@ def cases(data: Path) -> Iterator[Case]:
     yield "Unequal, 5,000 x 4,001", train[:5000], test[:4001], None
     yield "Unequal, 10,000 x 7,001", train, test[:7001], None
     yield "Random weights, 4,000", x, y, (generator.random(4000), generator.random(4000))
-    yield "Float32 images, 4,000", x.astype(np.float32) / 255, blurred / 255, None
+    # Floats that are all whole 8-bit levels would take the integer path.
+    dithered = (x + generator.random(x.shape, np.float32)) / 256
+    yield "Float32 images, 4,000", dithered, blurred / 255, None
     for count in (2000, 4000):
         collapsed = np.repeat(test[:20], count // 20, axis=0)
         noisy = to_bytes(collapsed + generator.normal(0, 2, collapsed.shape))

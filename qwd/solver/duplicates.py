@@ -42,14 +42,16 @@ class Groups:
 
         Returns, for each new entry, the old entry, the member and the mass.
         """
-        if len(self.leaders) == len(self.of_point):
-            return np.arange(len(groups)), groups, masses
-        entries, members = (
-            np.argsort(groups, kind="stable"),
-            np.argsort(self.of_point, kind="stable"),
-        )
-        entry, member, shares = north_west_corner(masses[entries], self.point_masses[members])
-        return entries[entry], members[member], shares
+        if len(self.leaders) == np.count_nonzero(self.of_point >= 0):
+            return np.arange(len(groups)), self.leaders[groups], masses
+        unmoved = self.masses.copy()
+        np.subtract.at(unmoved, groups, masses)
+        entries = np.argsort(np.append(groups, np.arange(len(unmoved))), kind="stable")
+        members = np.argsort(self.of_point, kind="stable")
+        poured = np.append(masses, unmoved)[entries]
+        entry, member, shares = north_west_corner(poured, self.point_masses[members])
+        moved = entries[entry] < len(groups)
+        return entries[entry[moved]], members[member[moved]], shares[moved]
 
 
 def _first_equal(points: np.ndarray) -> np.ndarray | None:

@@ -25,7 +25,7 @@ _SLACK_JUMP = 32
 
 
 class Solution(NamedTuple):
-    """A plan in whole masses with its pairs' costs, and potentials feasible for all pairs."""
+    """A plan, in the units of the masses, with its pairs' costs, and potentials feasible for all pairs."""
 
     rows: np.ndarray
     columns: np.ndarray
@@ -61,6 +61,13 @@ class Effort:
     scale: float | None = None
     rough: bool = False
 
+    def crumbs(self, total: int) -> int:
+        """The mass that may stay unmoved: what rounding the weights leaves over.
+
+        Forced across a pair that a huge cost forbids, it would swamp a small answer.
+        """
+        return total >> 50 if self.scale and total >> 59 else 0
+
 
 def optimise(costs: Submatrix, a: np.ndarray, b: np.ndarray, effort: Effort) -> Solution:
     """Move the positive whole masses `a` onto `b` at least cost."""
@@ -70,7 +77,7 @@ def optimise(costs: Submatrix, a: np.ndarray, b: np.ndarray, effort: Effort) -> 
         columns, f, g = assignment.assign(dense)
         return Solution(rows, columns, a, dense[rows, columns], f, g)
     if n * m <= MOST_DENSE_PAIRS or interpreting():
-        return _optimise_dense(costs.dense(), a, b, effort.scale)
+        return _optimise_dense(costs.dense(), a, b, effort)
     if isinstance(line := costs.source, DirectCosts) and line.depth == 1 and not effort.scale:
         rows, columns, masses, g = monotone_plan(
             line.x[costs.rows, 0], line.y[costs.columns, 0], a, b
@@ -96,6 +103,7 @@ def optimise(costs: Submatrix, a: np.ndarray, b: np.ndarray, effort: Effort) -> 
         f, g = simplex.f, simplex.g
         left_a, left_b = simplex.stranded()
         before, stranded = stranded, int(left_a.sum())
+        stranded *= stranded > effort.crumbs(total)
         if effort.rough and stranded < total / 100:
             return Solution(*simplex.plan(), f, g)
         if 0 < stranded < 0.7 * before:  # the pool still has ways to offer
@@ -123,16 +131,15 @@ def _is_assignment(a: np.ndarray, b: np.ndarray) -> bool:
     return len(a) == len(b) and bool(((a == a[0]) & (b == a[0])).all())
 
 
-def _optimise_dense(
-    costs: np.ndarray, a: np.ndarray, b: np.ndarray, scale: float | None
-) -> Solution:
+def _optimise_dense(costs: np.ndarray, a: np.ndarray, b: np.ndarray, effort: Effort) -> Solution:
     """A small problem needs no pool: the simplex method prices all its pairs."""
     n, m = costs.shape
     pairs = Pairs.from_table(np.arange(n * m, dtype=np.int32) % m, costs)
     f = costs.min(axis=1)
-    simplex = Simplex(a, b, f, np.zeros(m), scale or 2 * float(costs.max() - f.min()) or 1.0)
+    slack = effort.scale or 2 * float(costs.max() - f.min()) or 1.0
+    simplex = Simplex(a, b, f, np.zeros(m), slack)
     simplex.optimise(pairs)
-    while simplex.stranded()[0].any():
+    while simplex.stranded()[0].sum() > effort.crumbs(int(a.sum())):
         simplex.set_slack(_SLACK_JUMP * simplex.slack)
         simplex.optimise(pairs)
     f, g = simplex.f, simplex.g

@@ -26,13 +26,11 @@ def solve_reference(
     costs, mass_unit = source.dense(), total / (len(a) + len(b))
     cost_unit = np.abs(costs).max() or 1.0
     plan, g = (_pot if method == "pot" else _cvxpy)(costs / cost_unit, a / mass_unit, b / mass_unit)
-    plan, g = np.maximum(plan, 0) * mass_unit, g * cost_unit
+    plan, g = np.where(plan > 1e-14, plan, 0) * mass_unit, g * cost_unit  # less is rounding
     if np.abs(plan.sum(1) - a).sum() + np.abs(plan.sum(0) - b).sum() > 1e-12 * total:
         raise SolverError(f"The plan from {method} misses the weights. Use the default method.")
-    rows, columns = np.nonzero(np.rint(plan))
-    masses = np.rint(plan[rows, columns]).astype(np.int64)
-    masses[masses.argmax()] += total - masses.sum()
-    return Solution(rows, columns, masses, costs[rows, columns], (costs - g).min(axis=1), g)
+    rows, columns = used = np.nonzero(plan)
+    return Solution(rows, columns, plan[used], costs[used], (costs - g).min(axis=1), g)
 
 
 def _pot(costs: np.ndarray, a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -73,9 +73,9 @@ def transport_points(
     """
     masses = _masses(weights_x, weights_y, len(x), len(y))
     with jit.job(len(x) + len(y)), point_costs(x, y, unit, resources) as source:
-        return _solve(
-            source, Groups.find(masses[0], x), Groups.find(masses[1], y), method, resources
-        )
+        merged = (x, y) if method == "auto" else (None, None)  # references get the problem as it is
+        groups = Groups.find(masses[0], merged[0]), Groups.find(masses[1], merged[1])
+        return _solve(source, *groups, method, resources)
 
 
 def pairwise_distances(x: np.ndarray, y: np.ndarray, unit: float = 1.0) -> np.ndarray:
@@ -127,7 +127,7 @@ def _solve(source: Costs, x: Groups, y: Groups, method: str, resources: Resource
             )
         f, g = _potentials_of_all(Submatrix.whole(source, progress), x, y, solution)
 
-    total = solution.masses.sum()
+    total = x.masses.sum()
     entries, rows, masses = x.share_out(solution.rows, solution.masses)
     parts, columns, masses = y.share_out(solution.columns[entries], masses)
     weights = x.point_masses / total, y.point_masses / total

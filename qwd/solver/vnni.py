@@ -1,7 +1,7 @@
 """Squared distances between 8-bit vectors on x86 processors with AVX-512 VNNI.
 
 Unlike a library product, this kernel packs only a stripe of rows and reads the other set where
-it lies, so no set is copied, and it needs no torch. See docs/architecture.md for its timings.
+it lies, so no set is copied, and it needs no torch. docs/architecture.md has the reasons.
 """
 
 import functools

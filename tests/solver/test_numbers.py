@@ -6,6 +6,7 @@ import zipfile
 
 import numpy as np
 import pytest
+from scipy.linalg import block_diag
 from scipy.spatial.distance import cdist
 
 import qwd
@@ -129,6 +130,19 @@ def test_huge_unused_costs_and_extreme_scales(rng, certified, shape):
     for some, huge in ((unused[:1], 1e16), (unused[rng.random(len(unused)) < 0.9], 1e100)):
         costs[tuple(some.T)] = huge
         assert certified(qwd.transport_from_costs(costs), costs) == close(plain.distance)
+
+
+@pytest.mark.parametrize("size", [10, 80])
+@pytest.mark.parametrize("forbidden", [1e6, 1e16])
+def test_rounded_weights_do_not_force_mass_across_forbidden_pairs(rng, certified, size, forbidden):
+    blocks, (a, b) = rng.random((3, size, size)), rng.dirichlet(np.ones(size), (2, 3))
+    a[0, :2] = 0, a[0, :2].sum()
+    expected = np.mean(
+        [qwd.transport_from_costs(*p).distance for p in zip(blocks, a, b, strict=True)]
+    )
+    costs = np.where(block_diag(*blocks) > 0, block_diag(*blocks), forbidden)
+    result = qwd.transport_from_costs(costs, a.ravel(), b.ravel())
+    assert certified(result, costs, a.ravel(), b.ravel()) == close(expected)
 
 
 def test_single_and_equal_images(rng):
