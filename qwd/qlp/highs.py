@@ -9,7 +9,7 @@ import numpy as np
 from .matrix import Indices, Matrix
 from .numbers import Array
 
-_OPTIONS = {
+_OPTIONS: dict[str, Any] = {
     "output_flag": False,
     "presolve": "off",  # each solve starts from the basis of the last
     "solver": "simplex",

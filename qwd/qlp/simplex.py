@@ -97,7 +97,7 @@ class ExactProgram:
                 entering = _choose(-reduced, np.arange(m), cautious=pivots > n)
                 fall = solve_exactly(square, self.matrix.take(np.array([entering])).dense()[:, 0])
                 blocking = np.flatnonzero((fall > 0) | ((basis >= m) & (fall != 0)))
-                row = min(blocking, key=lambda i: (x[i] / fall[i], basis[i]))
+                row = min(blocking.tolist(), key=lambda i: (x[i] / fall[i], basis[i]))
                 step = x[row] / fall[row]
                 x = x - fall * step
                 basis[row], x[row] = entering, step
