@@ -1,6 +1,7 @@
 """Options, output and error handling that all commands share."""
 
 import gc
+import io
 import json
 import sys
 from collections.abc import Iterator, Mapping
@@ -86,6 +87,8 @@ def print_json(fields: Mapping[str, object]) -> None:
 
 def run(app: typer.Typer) -> None:
     """Run `app`. A user's mistake is one message and exit status 2; a failed proof is 1."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # not every encoding has ± and √
+        sys.stdout.reconfigure(errors="backslashreplace")
     # Collecting among the libraries' long-lived objects slows both their import and the exit.
     gc.set_threshold(50_000)
     try:

@@ -1,7 +1,5 @@
 """`qwd duality`."""
 
-import io
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -49,8 +47,6 @@ def duality(
     from ..qlp.statements import POSITIVE_GAP
     from . import duality_output as output
 
-    if isinstance(sys.stdout, io.TextIOWrapper):  # not every encoding has Γ and √
-        sys.stdout.reconfigure(errors="backslashreplace")
     if random is not None and (problem or exact or plot or reference):
         raise InputError("--random makes its own programs. It goes only with --seed and --json.")
     if reference not in (None, "cvxpy", "pot"):
