@@ -91,7 +91,7 @@ def peer_solvers(costs: np.ndarray, weights: Weights) -> dict[str, Callable[[], 
 def time_case(name: str, x: np.ndarray, y: np.ndarray, weights: Weights) -> None:
     a, b = weights or (None, None)
     qwd.distance(x, y, weights_x=a, weights_y=b)  # loads the compiled loops
-    ours, value = measure(lambda: qwd.distance(x, y, weights_x=a, weights_y=b), seconds=1)
+    ours, value = measure(lambda: qwd.distance(x, y, weights_x=a, weights_y=b), seconds=3)
     cost_time, costs = measure(lambda: peer_costs(x, y), seconds=0.3)
     times = {}
     for peer, solve in peer_solvers(costs, weights).items():

@@ -23,15 +23,16 @@ _THINNINGS = (256, 64, 16, 4)
 def estimate_potentials(
     costs: Submatrix, a: np.ndarray, b: np.ndarray, solve: RoughSolver
 ) -> np.ndarray:
-    """Extend the potentials that `solve` finds for a quarter of each set."""
+    """Extend the potentials that `solve` finds for a sample of each set."""
     n, m = costs.shape
     generator = np.random.default_rng(0)
-    rows, sample_a = _sample(a, n // 4, generator)
-    columns, sample_b = _sample(b, max(m // 4, min(n // 4, 256)), generator)
+    share = 4 if n <= 8000 else 6  # a thinner sample is cheaper, but risks a second sweep
+    rows, sample_a = _sample(a, n // share, generator)
+    columns, sample_b = _sample(b, max(m // share, min(n // share, 256)), generator)
     f, g = solve(costs.take(rows, columns), *whole_masses(sample_a, sample_b))
     if len(columns) < m:
         # The mean of a few least terms is a far steadier guide than the c-transform's one.
-        count = 4 + 2 * len(rows) // len(columns)
+        count = 3 + 2 * len(rows) // len(columns)
         nearest, lengths = costs.take(rows).transposed().scan(f, count)
         g = (lengths - f[nearest]).mean(axis=1)
     if m >= 32 * _THIN_CANDIDATES and _is_crowded(costs, g, generator):

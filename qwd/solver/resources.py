@@ -95,5 +95,5 @@ def fit_to_memory(costs: Submatrix, resources: Resources) -> tuple[Submatrix, in
     if worth_storing and size <= spare:
         return costs.stored(), LEAST_CANDIDATES
     # A deeper pool spares rescans, which cost a product each.
-    costs.progress.total = 1.35 * n * m  # one sweep, and the samples before it
+    costs.progress.total = 1.25 * n * m  # one sweep, and the samples before it
     return costs, LEAST_CANDIDATES * 3 // 2 if spare > pool / 2 else LEAST_CANDIDATES
