@@ -55,6 +55,7 @@ def _bid(
             if budget < 0:
                 return False
             j, held[i] = columns[choice], choice
-            g[j] -= min(second - best, largest_step) + epsilon
+            if owner[j] >= 0:  # needless bids would carry potentials far from the sweep's floors
+                g[j] -= min(second - best, largest_step) + epsilon
             owner[j], i = i, owner[j]
     return True

@@ -34,11 +34,16 @@ class Pairs(NamedTuple):
         return np.minimum.reduceat(np.subtract(self.costs, reduced, out=reduced), self.starts[:-1])
 
     def spread(self, g: np.ndarray) -> float:
-        """By how much a row's typical candidate is dearer than its best."""
+        """By how much a row's typical candidate is dearer than its second best.
+
+        The very best may be a copy, which says nothing of the others.
+        """
         size = int(np.diff(self.starts).min())
         places = self.starts[: -1 : max(1, len(self.starts) // 64), None] + np.arange(size)
         reduced = self.costs[places] - g[self.columns[places]]
-        typical = np.median(reduced - reduced.min(axis=1, keepdims=True))
+        typical = np.median(
+            reduced - np.partition(reduced, min(1, size - 1))[:, :2].max(1)[:, None]
+        )
         # Among ties that is nothing, and the size of the costs has to serve instead.
         return float(max(typical, 1e-3 * np.median(np.abs(self.costs[places]))) or 1.0)
 

@@ -87,14 +87,16 @@ def test_float_vectors(certified, pot, depth, shift):
     assert certified(qwd.transport(x, y), costs) == pytest.approx(pot(costs), rel=1e-11)
 
 
-def test_distinct_images_take_one_sweep(monkeypatch):
+@pytest.mark.parametrize("near_copy", [False, True])
+def test_distinct_images_take_one_sweep(monkeypatch, near_copy):
     shapes, sweep = [], candidates.Candidates.sweep
     monkeypatch.setattr(
         candidates.Candidates,
         "sweep",
         lambda pool, g: (shapes.append(pool.costs.shape), sweep(pool, g)),
     )
-    qwd.distance(qwd.house_numbers(3000, size=16), qwd.house_numbers(3000, size=16, seed=1))
+    x, y = (qwd.house_numbers(3000, size=16, seed=seed) for seed in (0, 1))
+    qwd.distance(x, x[::-1] ^ 1 if near_copy else y)
     assert shapes.count((3000, 3000)) == 1
 
 
