@@ -87,7 +87,8 @@ def evaluate(
     check_setting("real_count", real_count, int, SAMPLE_SIZES)
     check_setting("seed", seed, int, SEEDS)
     reading = reading or {}
-    if is_run(generated):
+    # Other programs, too, leave a config.json beside their images.
+    if is_run(generated) and Path(generated, "log.jsonl").exists():
         run = Run.open(generated)
         if size is not None:
             raise InputError(f"Leave out the size: the run's is {run.config.size} pixels.")

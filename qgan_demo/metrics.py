@@ -45,7 +45,7 @@ def fid_note(weights: str, n: int, m: int) -> str:
 
 def _covariance_root(rows: NDArray[np.float64]) -> NDArray[np.float64]:
     root = (rows - rows.mean(0)) / np.sqrt(len(rows) - 1)
-    return np.linalg.qr(root, mode="r") if len(root) > 2 * root.shape[1] else root
+    return np.asarray(np.linalg.qr(root, mode="r")) if len(root) > 2 * root.shape[1] else root
 
 
 def _rows(values: ArrayLike, name: str, fewest: int) -> NDArray[np.float64]:

@@ -25,7 +25,7 @@ from .training.run import Run
 from .training.sets import Pixels, check_same_size, read_pixels, shuffled, split
 
 _MOST_IMAGES, _SIDES = 1024, (2, 256)
-_ADAM = {"optimizer": "adam", "learning_rate": 4e-3, "momentum": 0.9, "decay": 0.7}
+_ADAM: dict[str, Any] = {"optimizer": "adam", "learning_rate": 4e-3, "momentum": 0.9, "decay": 0.7}
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,16 +94,17 @@ def validate(
         if x is None:
             x = split(opened.origin.read_again(None, size, **reading))[1]
             count = min(count, len(x) // 2)
-            x, y, reading = x, method.sample(2 * count, seed), {}
+            y, reading = method.sample(2 * count, seed), {}
     elif x is None:
         x, y = (qwd.house_numbers(2 * count, seed=seed + side) for side in (0, 1))
 
-    pair, fresh = _pairs(*(read_pixels(data, size, **reading) for data in (x, y)), count, seed)
+    x, y = (read_pixels(data, size, **reading) for data in (x, y))
+    pair, fresh = _pairs(x, y, count, seed)
     if run is None:
         configs = [_fitting(name, steps=steps, width=width, seed=seed) for name in constraints]
         with Progress("Fitting critics", steps * len(configs)) as progress:
             critics = {c.lipschitz: _fit(pair, c, device, progress) for c in configs}
-    return _measure(pair, critics, fresh and _measure(fresh, critics, None))
+    return _measure(pair, critics, _measure(fresh, critics, None) if fresh else None)
 
 
 def _pairs(x: Pixels, y: Pixels, count: int, seed: int) -> tuple[Pair, Pair | None]:
@@ -119,7 +120,7 @@ def _pairs(x: Pixels, y: Pixels, count: int, seed: int) -> tuple[Pair, Pair | No
     return Pair(x[:count], y[:count]), fresh
 
 
-def _fitting(constraint: str, **settings: int) -> Config:
+def _fitting(constraint: str, **settings: Any) -> Config:
     """Clipping keeps Algorithm 1's optimiser. The others get one that fits in few steps."""
     optimiser = {} if constraint == "clip" else _ADAM
     return Config.of("wqgan", lipschitz=constraint, critic_norm=False, **optimiser, **settings)

@@ -34,11 +34,11 @@ class Plan:
 
     methods: tuple[str, ...] = get_args(MethodName)
     seeds: int = 3
-    steps: int = 600
-    evaluate_every: int = 300
+    steps: int = 500
+    evaluate_every: int = 250
     size: Literal[32, 64] = 32
     width: int = 32
-    count: int = 500  # generated images in each FID
+    count: int = 300  # generated images in each FID
     real_count: int = 2000
     sampling_steps: int = 25
     features: str = INCEPTION

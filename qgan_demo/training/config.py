@@ -98,7 +98,12 @@ class Config:
         if preset == "best" and method not in ("wqgan", "wgan"):
             raise InputError(f"The preset best is a recipe for wqgan and wgan, not for {method}.")
         usual = _METHODS[method] | _CONSTRAINTS.get(given.get("lipschitz", ""), {})
-        return cls(method=method, **usual | preset_settings(preset) | given)
+        config = cls(method=method, **usual | preset_settings(preset) | given)
+        if "clip" in given and config.lipschitz != "clip":
+            raise InputError(f"clip has no effect with the constraint {config.lipschitz}.")
+        if "momentum" in given and config.optimizer != "adam":
+            raise InputError(f"momentum has no effect with the optimizer {config.optimizer}.")
+        return config
 
 
 def preset_settings(preset: str) -> dict[str, Any]:
@@ -148,5 +153,19 @@ _IDLE = {
 _PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
     "paper": {"steps": 20_000, "check_every": 500, "width": 64, "sampling_steps": 1000},
-    "best": {},
+    "best": {
+        "steps": 6000,
+        "check_every": 500,
+        "lipschitz": "pairwise",
+        "critic_steps": 1,
+        "critic_norm": False,
+        "batch": 16,
+        "latent": 32,
+        "optimizer": "adam",
+        "learning_rate": 1e-3,
+        "critic_rate": 2.0,
+        "decay": 0.5,
+        "average": 0.999,
+        "guide": 0.5,
+    },
 }

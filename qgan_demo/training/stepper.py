@@ -26,7 +26,7 @@ class Stepper:
         if cuda_graph and method.device.type != "cuda":
             raise InputError(f"A CUDA graph needs a CUDA device, not {method.device}.")
         if cuda_graph and method.config.guide:
-            raise InputError("A CUDA graph cannot hold the guide, which is solved on the CPU.")
+            raise InputError("A CUDA graph cannot hold the guide's solver. Add --guide 0.")
         method.add_optimizers(capturable=cuda_graph)
 
     def __call__(self, step: int) -> dict[str, Tensor]:

@@ -33,6 +33,8 @@ def test_constraints_that_batch_norm_would_undo_turn_it_off(preset, lipschitz):
         ({"learning_rate": float("nan")}, "learning_rate"),
         ({"learning_rate": float("inf")}, "learning_rate"),
         ({"colour": 1}, "no setting colour"),
+        ({"momentum": 0.9}, "no effect"),
+        ({"lipschitz": "penalty", "clip": 0.1}, "no effect"),
         ({"method": "gan", "lipschitz": "penalty"}, "no use of lipschitz"),
         ({"method": "ddpm", "preset": "best"}, "not for ddpm"),
         ({"lipschitz": "penalty", "critic_norm": True}, "depend on the batch"),

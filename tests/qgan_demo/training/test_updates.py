@@ -19,7 +19,7 @@ from qgan_demo.training.stepper import Stepper
 KINDS = [
     *({"method": method} for method in ("wqgan", "wgan", "qgan", "gan", "ddpm")),
     *({"lipschitz": name} for name in ("penalty", "spectral", "pairwise")),
-    {"preset": "best", "augment": True},
+    {"preset": "best", "augment": True, "guide": 0},
 ]
 
 
