@@ -12,7 +12,7 @@ Triples = tuple[np.ndarray, np.ndarray, np.ndarray]  # rows, columns and costs o
 
 NONE = np.empty(0, np.int64)
 GROWTH = 4.5  # how far the pool may outgrow what one sweep gives
-_RUNNERS_UP = 16
+_RUNNERS_UP = 8
 _MOST_RESCANS = 4  # each doubles the pairs taken from a row or column
 _RESCAN_SHARE = 0.4  # of a sweep's work, beyond which a fresh sweep is the better buy
 
@@ -59,8 +59,10 @@ class Candidates:
     row_floor: np.ndarray
     column_floor: np.ndarray
 
-    def __init__(self, costs: Submatrix, a: np.ndarray, b: np.ndarray, count: int) -> None:
-        self.costs, self.count, self.sweeps = costs, count, 0
+    def __init__(
+        self, costs: Submatrix, a: np.ndarray, b: np.ndarray, count: int, crowded: bool
+    ) -> None:
+        self.costs, self.count, self._crowded, self.sweeps = costs, count, crowded, 0
         n, m = costs.shape
         # How many partners of average mass each row, and each column, must have.
         self._needs = (a * (m / a.sum()), b * (n / b.sum()))
@@ -79,6 +81,7 @@ class Candidates:
             self.pairs = Pairs.from_table(columns, costs)
         else:
             self.add(*_listed(np.arange(len(costs)), columns, costs))
+        if self.sweeps > 1 or self._crowded:
             self._add_runners_up(g)
         heavy_rows = np.flatnonzero(2 * self._needs[0] > self.count)
         self.rescan(heavy_rows, self._neglected_columns() if self.sweeps == 1 else NONE)
@@ -86,7 +89,7 @@ class Candidates:
     def _add_runners_up(self, g: np.ndarray) -> None:
         """A row's best may all lie in one cluster. The best of a thin sample reach the next."""
         generator = np.random.default_rng(self.sweeps)
-        for size in (len(g) // 16, len(g) // 64):
+        for size in (len(g) // share for share in (16, 64, 256, 1024)):
             if size >= _RUNNERS_UP:
                 sample = np.sort(generator.choice(len(g), size, replace=False))
                 self.add_cheapest(np.arange(self.costs.shape[0]), sample, g, _RUNNERS_UP)

@@ -22,8 +22,8 @@ _THINNINGS = (256, 64, 16, 4)
 
 def estimate_potentials(
     costs: Submatrix, a: np.ndarray, b: np.ndarray, solve: RoughSolver
-) -> np.ndarray:
-    """Extend the potentials that `solve` finds for a sample of each set."""
+) -> tuple[np.ndarray, bool]:
+    """Extend the potentials that `solve` finds for a sample; and say if the sets are crowded."""
     n, m = costs.shape
     generator = np.random.default_rng(0)
     share = 4 if n <= 8000 else 6  # a thinner sample is cheaper, but risks a second sweep
@@ -35,10 +35,22 @@ def estimate_potentials(
         count = 3 + 2 * len(rows) // len(columns)
         nearest, lengths = costs.take(rows).transposed().scan(f, count)
         g = (lengths - f[nearest]).mean(axis=1)
-    if m >= 32 * _THIN_CANDIDATES and _is_crowded(costs, g, generator):
-        for parts in _THINNINGS:
-            if m // parts > 1.5 * _THIN_CANDIDATES:
-                g = smooth(_thin_pool(costs, g, parts, generator), a, b, g, COARSE)
+    crowded = m >= 32 * _THIN_CANDIDATES and _is_crowded(costs, g, generator)
+    return _anneal(costs, a, b, g, generator) if crowded else g, crowded
+
+
+def _anneal(
+    costs: Submatrix, a: np.ndarray, b: np.ndarray, g: np.ndarray, generator: np.random.Generator
+) -> np.ndarray:
+    """Refine `g` against all the masses, on ever less thin pools."""
+    spread = 0.0
+    for parts in _THINNINGS:
+        if costs.shape[1] // parts > 1.5 * _THIN_CANDIDATES:
+            pool = _thin_pool(costs, g, parts, generator)
+            before, spread = spread, pool.spread(g)
+            if spread < before / 10:  # each row sees one cluster, and no mass could leave it
+                break
+            g = smooth(pool, a, b, g, COARSE)
     return g
 
 

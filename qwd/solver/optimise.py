@@ -88,8 +88,10 @@ def optimise(costs: Submatrix, a: np.ndarray, b: np.ndarray, effort: Effort) -> 
         return optimise(costs.transposed(), b, a, effort).transposed()
 
     from_zero = effort.scale or n < _LEAST_TO_SAMPLE
-    g = np.zeros(m) if from_zero else estimate_potentials(costs, a, b, _rough_potentials)
-    pool = Candidates(costs, a, b, effort.candidates)
+    g, crowded = (
+        (np.zeros(m), False) if from_zero else estimate_potentials(costs, a, b, _rough_potentials)
+    )
+    pool = Candidates(costs, a, b, effort.candidates, crowded)
     bounds = _Bounds(costs, a, b, shown=not effort.rough)
     bounds.sweep(pool, g)
     if effort.scale:
