@@ -173,7 +173,8 @@ class _Bounds:
 
     def __init__(self, costs: Submatrix, a: np.ndarray, b: np.ndarray, shown: bool) -> None:
         self._progress = costs.progress if shown and costs.progress.visible else None
-        self._a, self._b, self.lower, self.upper = a, b, 0.0, math.inf
+        self._a, self._b, self.upper = a, b, math.inf
+        self.lower = 0.0 if costs.source.unit else -math.inf  # a matrix may hold negative costs
         if self._progress and math.prod(costs.shape) > 1e8:
             rows, columns, masses = north_west_corner(a, b)
             self.upper = np.average(costs.pairs(rows, columns), weights=masses)

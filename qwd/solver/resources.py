@@ -18,6 +18,7 @@ _PIXEL_SHARE = 0.4
 _COMPILER_BYTES = 200_000_000  # Numba, should it have to compile
 _BYTES_A_POOLED_PAIR = 32  # 12, twice over while the pool is rebuilt, and a temporary
 _BYTES_A_POINT = 400
+_MOST_POINTS = 8_000_000  # the pool's pairs are indexed in 32 bits
 _ALWAYS_FITS = 2000 * 2000  # pairs for which the system is not asked
 _MOST_STORED_BYTES = 1 << 27  # beyond it a cheap product is as quick as touching fresh memory
 
@@ -79,6 +80,8 @@ class Resources:
 def fit_to_memory(costs: Submatrix, resources: Resources) -> tuple[Submatrix, int]:
     """The costs, stored if that pays and fits, and how many candidates to pool for each row."""
     (n, m), source = costs.shape, costs.source
+    if max(n, m) > _MOST_POINTS:
+        raise InputError(f"A set of {max(n, m):,} members is above the limit of {_MOST_POINTS:,}.")
     spare: float = np.inf
     pool = GROWTH * _BYTES_A_POOLED_PAIR * max(n, m) * min(LEAST_CANDIDATES, n, m)
     if resources.memory is not None or n * m > _ALWAYS_FITS:
