@@ -91,7 +91,7 @@ def plot_scores(
                 low, high = values.min(0), values.max(0)
                 panel.fill_between(steps, low, high, color=line.get_color(), alpha=0.2, linewidth=0)
             panel.set(xlabel="step", title=measure)
-        axes[0].legend(title="mean and range of seeds", fontsize="small", title_fontsize="small")
+        axes[-1].legend(title="mean, range", loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
 
 
 def plot_samples(samples: Mapping[str, Pixels], path: Path) -> None:
