@@ -7,6 +7,10 @@ import numpy as np
 import qwd
 from benchmarks import compare_cases as cases
 from benchmarks.harness import header, parser, row
+from qwd.comparison import histograms
+from qwd.comparison.batches import deal
+from qwd.comparison.permutation import judge_views
+from qwd.images import load_points
 
 
 def false_alarms(data, trials: int) -> None:
@@ -57,32 +61,46 @@ def subtle(data, trials: int) -> None:
     power(data, trials // 2, cases.SUBTLE)
 
 
+def view_score(x: np.ndarray, y: np.ndarray, view: str) -> float:
+    """`qwd.compare(x, y).views[view].score`, without the work for the other views."""
+    if view == "pixels":
+        return qwd.debiased_distance(x, y)
+    of_x, of_y = deal(load_points(x, y), len(x), seed=0)
+    measured = histograms.histogram_distances(of_x + of_y, getattr(histograms, view), seed=0)
+    return judge_views({view: measured}, len(of_x), len(of_y), seed=0)[view].score
+
+
 def strength(data, trials: int) -> None:
-    source, random = cases.Trials(data), np.random.default_rng(0)
-    first, rest = np.split(random.permutation(len(source.images)), [1000])
-    x, y = source.images[first], source.images[rest[:1000]]
+    source, random, count = cases.Trials(data), np.random.default_rng(0), max(1, trials // 4)
+    splits = [np.split(random.permutation(len(source.images)), [1000]) for _ in range(count)]
+
+    def changed(change):
+        return lambda rest, step: change(step)(source.images[rest[:1000]], random)
 
     def swapped(share: float) -> cases.Change:
-        count = round(share * len(y))
-        return lambda y, _: np.concatenate([y[:count, :, :, ::-1], y[count:]])
+        return lambda y, _: np.where(
+            (np.arange(len(y)) < share * len(y))[:, None, None, None], y[..., ::-1], y
+        )
 
-    def classes(kept: int) -> cases.Change:
-        return lambda *_: source.images[rest[source.classes[rest] < kept][:1000]]
+    def classes(rest: np.ndarray, kept: int) -> np.ndarray:
+        return source.images[rest[source.classes[rest] < kept][:1000]]
 
-    header("Degradation", "Strengths", "View", "Scores", "Largest effects")
-    for name, change, steps, view in [
-        ("blur, σ", cases.blur, (0, 0.5, 1, 2, 3), "patches"),
-        ("noise, σ", cases.noise, (0, 2, 5, 10, 20), "patches"),
-        ("contrast ×", cases.contrast, (1, 0.9, 0.8, 0.6, 0.4), "colours"),
-        ("red +", cases.cast, (0, 5, 10, 20, 40), "colours"),
-        ("share swapped", swapped, (0, 0.25, 0.5, 0.75, 1), "colours"),
-        ("distinct images", cases.repeats, (1000, 500, 100, 20, 5), "pixels"),
+    header("Degradation", "Strengths", "View", f"Mean scores of {count} trials")
+    for name, make, steps, view in [
+        ("blur, σ", changed(cases.blur), (0, 0.5, 1, 2, 3), "patches"),
+        ("noise, σ", changed(cases.noise), (0, 2, 5, 10, 20), "patches"),
+        ("contrast ×", changed(cases.contrast), (1, 0.9, 0.8, 0.6, 0.4), "colours"),
+        ("red +", changed(cases.cast), (0, 5, 10, 20, 40), "colours"),
+        ("share swapped", changed(swapped), (0, 0.25, 0.5, 0.75, 1), "colours"),
+        ("distinct images", changed(cases.repeats), (1000, 500, 100, 20, 5), "pixels"),
         ("classes kept", classes, (10, 5, 3, 2, 1), "pixels"),
     ]:
-        results = [qwd.compare(x, change(step)(y, random)) for step in steps]
-        scores = ", ".join(f"{result.views[view].score:.3f}" for result in results)
-        effects = ", ".join(f"{result.effect:.0f}" for result in results)
-        row(name, ", ".join(map(str, steps)), view, scores, effects)
+        scores = [
+            [view_score(source.images[x], make(rest, step), view) for step in steps]
+            for x, rest in splits
+        ]
+        means = ", ".join(f"{mean:z.3f}" for mean in np.mean(scores, axis=0))
+        row(name, ", ".join(map(str, steps)), view, means)
 
 
 if __name__ == "__main__":
