@@ -70,9 +70,8 @@ def scale(data: Path) -> None:
 
     header("`qwd compare --memory 2GB`", "Time", "Peak", "Verdict")
     with tempfile.TemporaryDirectory() as scratch:
-        # Split after turning, so that the turns of one image fall on both sides alike.
-        pool = turned(np.concatenate(samples(data, 10_000)), 100_000)
-        files = _saved(scratch, np.split(pool, 2))
+        # The turns of an image stay in one set, so these are not independent samples.
+        files = _saved(scratch, [turned(images, 50_000) for images in samples(data, 10_000)])
         _command("50,000 a side, .npy", *files, "--memory", "2GB")
 
 
