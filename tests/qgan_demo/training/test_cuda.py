@@ -8,7 +8,9 @@ from qgan_demo.training.stepper import Stepper
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 each_kind = pytest.mark.parametrize(
-    "kind", [{}, {"preset": "best", "guide": 0}, {"lipschitz": "penalty"}, {"method": "ddpm"}], ids=str
+    "kind",
+    [{}, {"preset": "best", "guide": 0}, {"lipschitz": "penalty"}, {"method": "ddpm"}],
+    ids=str,
 )
 
 
