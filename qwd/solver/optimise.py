@@ -25,7 +25,7 @@ _SLACK_JUMP = 32
 
 
 class Solution(NamedTuple):
-    """A plan, in the units of the masses, with its pairs' costs, and potentials feasible for all pairs."""
+    """A plan in the units of the masses, its pairs' costs, and potentials feasible for all."""
 
     rows: np.ndarray
     columns: np.ndarray
