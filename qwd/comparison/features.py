@@ -201,7 +201,7 @@ def _load(name: str) -> tuple[Any, str]:
         close = difflib.get_close_matches(name, timm.list_pretrained())
         hint = f"Did you mean {' or '.join(close)}?" if close else "See timm.list_pretrained()."
         raise InputError(f"timm has no model called {name!r}. {hint}") from None
-    if not settings.hf_hub_id:
+    if settings is None or not settings.hf_hub_id:
         raise InputError(f"timm has no weights for {name}. See timm.list_pretrained().")
     name = f"{settings.architecture}.{settings.tag}" if settings.tag else name
     try:
