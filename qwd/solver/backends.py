@@ -12,7 +12,7 @@ import numpy as np
 
 from ..errors import InputError, require_extra
 from .costs import Costs
-from .euclidean import PointCosts, VnniCosts, blocks, euclidean_costs
+from .euclidean import DirectCosts, PointCosts, VnniCosts, blocks, euclidean_costs
 from .resources import Resources
 from .threads import cores
 
@@ -61,7 +61,7 @@ def _on_device(local: PointCosts, resources: Resources) -> Costs:
 
     seconds = math.prod(local.shape) * local.nanoseconds * 1e-9 / cores()
     worthwhile = seconds > (0.1 if "torch" in sys.modules else _TORCH_IMPORT_SECONDS)
-    if not (has_bytes and worthwhile and local.nanoseconds > 1 and find_spec("torch")):
+    if isinstance(local, DirectCosts) or not (has_bytes and worthwhile and find_spec("torch")):
         return local
     if resources.room() < 2 * _TORCH_BYTES:
         return local

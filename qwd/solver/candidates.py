@@ -41,9 +41,8 @@ class Pairs(NamedTuple):
         size = int(np.diff(self.starts).min())
         places = self.starts[: -1 : max(1, len(self.starts) // 64), None] + np.arange(size)
         reduced = self.costs[places] - g[self.columns[places]]
-        typical = np.median(
-            reduced - np.partition(reduced, min(1, size - 1))[:, :2].max(1)[:, None]
-        )
+        second_best = np.sort(reduced)[:, :2].max(axis=1, keepdims=True)
+        typical = np.median(reduced - second_best)
         # Among ties that is nothing, and the size of the costs has to serve instead.
         return float(max(typical, 1e-3 * np.median(np.abs(self.costs[places]))) or 1.0)
 
@@ -70,17 +69,16 @@ class Candidates:
 
     def sweep(self, g: np.ndarray) -> None:
         """Look at every pair, and pool each row's cheapest under the potentials `g`."""
-        if self.sweeps and len(self.pairs.costs) > self._room - 1.5 * self.count * len(
-            self.row_floor
-        ):
-            self.pairs = _cheapest_part(self.pairs, g, 2 * self.count * len(self.row_floor))
+        n = self.costs.shape[0]
+        if self.sweeps and len(self.pairs.costs) > self._room - 1.5 * self.count * n:
+            self.pairs = _cheapest_part(self.pairs, g, 2 * self.count * n)
         columns, costs = self.costs.scan(g, self.count)
         self.row_floor, self.column_floor = _floors(columns, costs, g), g.copy()
         self.sweeps, self._rescans = self.sweeps + 1, 0
         if self.sweeps == 1:
             self.pairs = Pairs.from_table(columns, costs)
         else:
-            self.add(*_listed(np.arange(len(costs)), columns, costs))
+            self.add(*_listed(np.arange(n), columns, costs))
         if self.sweeps > 1 or self._crowded:
             self._add_runners_up(g)
         heavy_rows = np.flatnonzero(2 * self._needs[0] > self.count)

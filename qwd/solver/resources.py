@@ -9,6 +9,7 @@ from .. import memory
 from ..errors import InputError
 from .candidates import GROWTH
 from .costs import StoredCosts
+from .euclidean import DirectCosts
 from .optimise import LEAST_CANDIDATES, MOST_DENSE_PAIRS
 from .submatrix import Submatrix
 from .threads import cores
@@ -90,7 +91,7 @@ def fit_to_memory(costs: Submatrix, resources: Resources) -> tuple[Submatrix, in
         spare = resources.require(least, f"Solving {n:,} against {m:,}", source.mapped_bytes())
         source.most_threads = int(min(cores(), 1 + spare / 2 // thread))
         spare -= (source.most_threads - 1) * thread
-    if isinstance(source, StoredCosts) or source.nanoseconds <= 1 or n * m <= MOST_DENSE_PAIRS:
+    if isinstance(source, StoredCosts | DirectCosts) or n * m <= MOST_DENSE_PAIRS:
         return costs, LEAST_CANDIDATES
 
     size = n * m * source.dtype.itemsize
