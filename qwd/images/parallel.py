@@ -17,10 +17,6 @@ Result = TypeVar("Result")
 _PIPE_BYTES = 1 << 20  # room for a whole result, so that a worker need not wait to hand it over
 
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def can_fork() -> bool:
     """Whether a copy of this process is safe: no other Python thread can be holding a lock."""
     return sys.platform == "linux" and threading.active_count() == 1

@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 
 from ..errors import InputError
+from ..processors import cores
 from ..terminal import Progress
 from . import parallel
 from .decoding import decode
@@ -102,7 +103,7 @@ def _decode_all(listing: Listing, shape: tuple[int, int] | None) -> Generator[_B
         return
     step = max(1, min(_BATCH_IMAGES, _BATCH_PIXELS // probe.largest))
     tasks = [order[start : start + step] for start in range(0, len(order), step)]
-    workers = min(parallel.cores(), _MAX_WORKERS, len(tasks), _PIXELS_IN_FLIGHT // probe.largest)
+    workers = min(cores(), _MAX_WORKERS, len(tasks), _PIXELS_IN_FLIGHT // probe.largest)
     fork = len(order) >= _FORK_FROM_IMAGES and not listing.serial and parallel.can_fork()
     if not fork and probe.largest < _TINY_PIXELS:
         # Threads queue for the interpreter's lock between tiny images, above all between JPEGs.

@@ -11,10 +11,10 @@ from time import perf_counter
 import numpy as np
 
 from ..errors import InputError, require_extra
+from ..processors import cores
 from .costs import Costs
 from .euclidean import DirectCosts, PointCosts, VnniCosts, blocks, euclidean_costs
 from .resources import Resources
-from .threads import cores
 
 _TORCH_IMPORT_SECONDS = 3.0
 _TORCH_BYTES = 1_500_000_000  # its libraries, a CUDA context and a stripe's temporaries

@@ -4,9 +4,10 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
+from ..processors import cores
 from .jit import interpreting, kernel
 from .selection import cheapest
-from .threads import Tally, cores, in_stripes
+from .threads import Tally, in_stripes
 
 _LEAST_SHARED_NANOSECONDS = 1e6  # less work than this is done before threads would start
 

@@ -7,12 +7,12 @@ import numpy as np
 
 from .. import memory
 from ..errors import InputError
+from ..processors import cores
 from .candidates import GROWTH
 from .costs import StoredCosts
 from .euclidean import DirectCosts
 from .optimise import LEAST_CANDIDATES, MOST_DENSE_PAIRS
 from .submatrix import Submatrix
-from .threads import cores
 
 _SAFE_SHARE = 0.75  # of the available memory, where no budget is given
 _PIXEL_SHARE = 0.4

@@ -1,16 +1,8 @@
 """Spreading stripes of rows over the processor's cores."""
 
-import os
 from collections.abc import Callable, Iterable
 
 Tally = Callable[[int], object]  # told of each number of rows that is finished
-
-
-def cores() -> int:
-    """The cores that this process may run on."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def in_stripes(

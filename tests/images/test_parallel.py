@@ -16,7 +16,7 @@ linux_only = pytest.mark.skipif(sys.platform != "linux", reason="forks only on L
 
 @pytest.fixture(params=["threads", pytest.param("processes", marks=linux_only)])
 def workers(request, monkeypatch):
-    monkeypatch.setattr(parallel, "cores", lambda: 3)
+    monkeypatch.setattr(pipeline, "cores", lambda: 3)
     monkeypatch.setattr(parallel, "can_fork", lambda: request.param == "processes")
     monkeypatch.setattr(pipeline, "_BATCH_IMAGES", 4)
     monkeypatch.setattr(pipeline, "_FORK_FROM_IMAGES", 0)
@@ -70,7 +70,7 @@ def test_a_script_without_a_main_guard_and_its_daemonic_workers(batch, encode, p
     script = f"""
 import multiprocessing, qwd.images
 from qwd.images import parallel, pipeline
-parallel.cores, pipeline._FORK_FROM_IMAGES, pipeline._BATCH_IMAGES = lambda: 2, 0, 1
+pipeline.cores, pipeline._FORK_FROM_IMAGES, pipeline._BATCH_IMAGES = lambda: 2, 0, 1
 def total(_):
     return int(qwd.images.load_images({str(path)!r}).pixels.sum())
 print("once", total(0))
@@ -89,7 +89,7 @@ def test_ctrl_c_ends_the_reading_and_the_workers(fork, encode, pack):
 import os, signal, time, qwd.images
 from qwd.images import parallel, pipeline
 signal.signal(signal.SIGINT, signal.default_int_handler)
-parallel.cores, parallel.can_fork, decode = lambda: 2, lambda: {fork}, pipeline.decode
+pipeline.cores, parallel.can_fork, decode = lambda: 2, lambda: {fork}, pipeline.decode
 def slowly(data):
     os.write(1, b".")
     time.sleep(0.02)
