@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -15,3 +16,18 @@ def data_dir():
     if not folder:
         pytest.skip("set QWD_TEST_DATA to the folder of public data sets (docs/benchmarks.md)")
     return Path(folder)
+
+
+@pytest.fixture
+def in_process(monkeypatch, capsys):
+    """Runs a command's `main` in this process, and returns what it printed."""
+
+    def run(main, *arguments, status=0):
+        monkeypatch.setattr(sys, "argv", list(map(str, arguments)))
+        with pytest.raises(SystemExit) as stop:
+            main()
+        printed = capsys.readouterr()
+        assert stop.value.code == status, printed.err
+        return printed.err if status else printed.out
+
+    return run

@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,16 +16,8 @@ GAP = PROBLEMS / "gap.json"
 
 
 @pytest.fixture
-def duality(monkeypatch, capsys):
-    def run(*arguments, status=0):
-        monkeypatch.setattr(sys, "argv", ["qwd", "duality", *map(str, arguments)])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        output = capsys.readouterr()
-        assert ended.value.code == status, output.err
-        return output.err if status else output.out
-
-    return run
+def duality(in_process):
+    return partial(in_process, main, "qwd", "duality")
 
 
 def test_report_in_words(duality):

@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 import time
+from functools import partial
 
 import numpy as np
 import pytest
@@ -18,19 +19,9 @@ TINY = ("--steps", 2, "--width", 4, "--batch", 4)
 
 
 @pytest.fixture
-def qgan(monkeypatch, capsys, tmp_path):
-    """Runs the command in this process, and returns what it printed."""
+def qgan(in_process, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
-
-    def call(*arguments, status=0):
-        monkeypatch.setattr(sys, "argv", ["qgan", *map(str, arguments)])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        printed = capsys.readouterr()
-        assert stop.value.code == status, printed.err
-        return printed.err if status else printed.out
-
-    return call
+    return partial(in_process, main, "qgan")
 
 
 def command(*arguments, before="pass"):
