@@ -1,0 +1,42 @@
+"""Time each corner beside its peer, and alone at ten times its size."""
+
+import re
+from importlib import import_module
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ..harness import duration, header, measure, parser, row
+
+AREAS = ("distances", "sets", "programs", "networks")
+
+
+def warm(job):
+    """The median time once libraries are loaded. A long job is not worth running twice."""
+    first, _ = measure(job, seconds=1e-9)
+    return first if first > 3 else measure(job, seconds=0.3)[0]
+
+
+def main():
+    arguments = parser(__doc__)
+    arguments.add_argument("--area", choices=AREAS, action="append")
+    arguments.add_argument("--only", default="", metavar="REGEX", help="of the jobs' names")
+    arguments.add_argument("--usual", action="store_true", help="leave out the tenfold sizes")
+    arguments = arguments.parse_args()
+    header("Job", "qwd", "Peer", "Peer's time", "Speed-up", "At 10x", "Growth: time / work")
+    for area in arguments.area or AREAS:
+        with TemporaryDirectory() as scratch:
+            cases = import_module(f"{__package__}.{area}").cases(arguments.data, Path(scratch))
+            for case in cases:
+                if not re.search(arguments.only, case.job):
+                    continue
+                ours, peer = map(warm, case.prepare(1))
+                tenfold = ["", ""]
+                if case.growth and not arguments.usual:
+                    large = warm(case.prepare(10)[0])
+                    tenfold = [duration(large), f"{large / ours:.3g} / {case.growth:.3g}"]
+                ratio = f"{peer / ours:.1f}x"
+                row(case.job, duration(ours), case.peer, duration(peer), ratio, *tenfold)
+
+
+if __name__ == "__main__":
+    main()
