@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ..devices import torch_device, torch_dtype
 from ..errors import InputError, require_extra
 from ..terminal import Progress
 
@@ -110,34 +111,6 @@ def feature_extractor(
     network = _Pretrained(model, where, torch_dtype(precision, where))
     # On the CPU, small batches keep a layer's activations in the cache.
     return FeatureExtractor(network, network.name, batch_size or (8 if where.type == "cpu" else 64))
-
-
-def torch_device(name: str = "auto") -> torch.device:
-    """The device called `name`; "auto" is the first of CUDA, MPS and the CPU that is there."""
-    import torch
-
-    present = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
-    present += ["cuda"] * bool(present) + ["mps"] * torch.backends.mps.is_available() + ["cpu"]
-    if name == "auto":
-        return torch.device(present[0])
-    if str(name) not in present:
-        raise InputError(f"There is no device {name!r} here. Use auto, {', '.join(present)}.")
-    return torch.device(name)
-
-
-def torch_dtype(precision: str, device: torch.device) -> torch.dtype:
-    """The type called `precision`; "auto" is bfloat16 where `device` computes it natively."""
-    import torch
-
-    if precision not in ("auto", "float32", "bfloat16"):
-        raise InputError(f"precision must be auto, float32 or bfloat16, not {precision!r}.")
-    if precision != "auto":
-        return torch.bfloat16 if precision == "bfloat16" else torch.float32
-    if device.type == "cuda":
-        native = torch.cuda.get_device_capability(device)[0] >= 8
-    else:
-        native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
-    return torch.bfloat16 if native else torch.float32
 
 
 class _Pretrained:
