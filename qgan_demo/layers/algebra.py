@@ -1,11 +1,14 @@
 """The number systems that a layer can compute in."""
 
 from dataclasses import dataclass
+from typing import Literal, get_args
 
 import torch
 from torch import Tensor
 
 from qwd.errors import InputError
+
+Init = Literal["randinteger", "xavier"]
 
 # Left multiplication by a + bi + cj + dk, with the components numbered from 1.
 _HAMILTON = ((1, -2, -3, -4), (2, 1, -4, 3), (3, 4, 1, -2), (4, -3, 2, 1))
@@ -21,12 +24,15 @@ class Algebra:
 
     n: int
     learned: bool = False
+    init: Init = "randinteger"  # of a learned product
 
     def __post_init__(self) -> None:
         if not isinstance(self.n, int) or self.n < 1:
             raise InputError(f"An algebra needs a whole number n >= 1, not {self.n!r}.")
         if not self.learned and self.n not in (1, 4):
             raise InputError(f"There is no fixed product for n = {self.n}: use parameterised(n).")
+        if self.init not in get_args(Init):
+            raise InputError(f"init must be randinteger or xavier, not {self.init!r}.")
 
     def round(self, channels: int) -> int:
         """The smallest width of at least `channels` that holds whole numbers."""
@@ -35,9 +41,9 @@ class Algebra:
     def split(self, channels: int) -> tuple[int, int]:
         """How many components and how many numbers `channels` real channels hold.
 
-        Three channels are one pure quaternion R·i + G·j + B·k: its zero real part is not stored.
+        For n = 4, three channels are one pure number R·i + G·j + B·k, without its zero real part.
         """
-        if self == QUATERNION and channels == 3:
+        if self.n == 4 and channels == 3:
             return 3, 1
         if channels < 1 or channels % self.n:
             raise InputError(
@@ -57,6 +63,6 @@ REAL = Algebra(1)
 QUATERNION = Algebra(4)
 
 
-def parameterised(n: int) -> Algebra:
+def parameterised(n: int, init: Init = "randinteger") -> Algebra:
     """The algebra of PHM and PHC layers: each layer learns its own n³ structure constants."""
-    return Algebra(n, learned=True)
+    return Algebra(n, learned=True, init=init)

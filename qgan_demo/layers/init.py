@@ -1,9 +1,12 @@
-"""Initial weights. Every algebra gives the assembled real weight the same variance."""
+"""Initial weights."""
 
 import math
 
 import torch
 from torch import Tensor
+from torch.nn.init import xavier_uniform_
+
+from .algebra import QUATERNION, Algebra
 
 
 def polar(shape: tuple[int, ...], variance: float, rng: torch.Generator | None = None) -> Tensor:
@@ -21,8 +24,10 @@ def polar(shape: tuple[int, ...], variance: float, rng: torch.Generator | None =
     return modulus * torch.cat([angle.cos()[None], axis * angle.sin()])
 
 
-def rand_integer(n: int, rng: torch.Generator | None = None) -> Tensor:
-    """(n, n, n) structure constants, uniform on {−1, 0, 1}.
+def rand_integer(
+    n: int, rng: torch.Generator | None = None, parts: tuple[int, int] | None = None
+) -> Tensor:
+    """(n, n, n) structure constants, or (n, *parts), uniform on {−1, 0, 1}.
 
     A draw that would leave a factor, an output component or an input component unused is redrawn.
 
@@ -30,6 +35,31 @@ def rand_integer(n: int, rng: torch.Generator | None = None) -> Tensor:
     torch.Size([3, 3, 3])
     """
     while True:
-        table = torch.randint(-1, 2, (n, n, n), generator=rng).float()
+        table = torch.randint(-1, 2, (n, *(parts or (n, n))), generator=rng).float()
         if all(table.abs().sum(others).all() for others in ((1, 2), (0, 2), (0, 1))):
             return table
+
+
+def initial_weights(
+    algebra: Algebra,
+    parts: tuple[int, int],
+    block: tuple[int, ...],
+    variance: float,
+    rng: torch.Generator | None,
+) -> tuple[Tensor, Tensor]:
+    """A as (n, *parts) and F as (n, *block), such that Σᵢ Aᵢ ⊗ Fᵢ has `variance`.
+
+    Xavier's rule on each of them, the baseline that RandInteger replaces, falls far short of it.
+    """
+    n, (outputs, inputs) = algebra.n, parts
+    if not algebra.learned:
+        table = algebra.table()[:, -outputs:, -inputs:].contiguous()
+    elif algebra.init == "randinteger":
+        table = rand_integer(n, rng, parts)
+        variance *= outputs * inputs / table.square().sum().item()
+    else:
+        table, factors = torch.empty(n, *parts), torch.empty(n, *block)
+        return xavier_uniform_(table, generator=rng), xavier_uniform_(factors, generator=rng)
+    if algebra == QUATERNION:
+        return table, polar(block, variance, rng)
+    return table, torch.randn(n, *block, generator=rng) * math.sqrt(variance)

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from .algebra import QUATERNION, Algebra
-from .init import polar, rand_integer
+from .init import initial_weights
 from .strided import conv2d, conv_transpose2d
 
 
@@ -38,20 +38,16 @@ class _Product(nn.Module):
         self.inputs, self.outputs, self.algebra = inputs, outputs, algebra
         in_parts, in_numbers = algebra.split(inputs)
         out_parts, out_numbers = algebra.split(outputs)
-        shape = (out_numbers, in_numbers, *kernel)
         if variance is None:
             variance = 2 / (inputs * math.prod(kernel))
-        if algebra.learned:
-            self.table = nn.Parameter(rand_integer(algebra.n, rng))
-            variance *= algebra.n**2 / self.table.detach().square().sum().item()
-        else:
-            table = algebra.table()[:, -out_parts:, -in_parts:].contiguous()
-            self.register_buffer("table", table, persistent=False)
-        self.factors = nn.Parameter(
-            polar(shape, variance, rng)
-            if algebra == QUATERNION
-            else torch.randn(algebra.n, *shape, generator=rng) * math.sqrt(variance)
+        table, factors = initial_weights(
+            algebra, (out_parts, in_parts), (out_numbers, in_numbers, *kernel), variance, rng
         )
+        if algebra.learned:
+            self.table = nn.Parameter(table)
+        else:
+            self.register_buffer("table", table, persistent=False)
+        self.factors = nn.Parameter(factors)
         self.bias = nn.Parameter(torch.zeros(outputs)) if bias else None
         self.register_buffer("singular_vector", None)
         if spectral:

@@ -1,4 +1,4 @@
-"""Normalisation that treats the n components of a number as one."""
+"""Batch normalisation that treats the n components of a number as one."""
 
 from typing import Any
 
@@ -37,9 +37,9 @@ class BatchNorm(nn.Module):
         self.register_buffer("running_var", torch.ones(numbers))
 
     def forward(self, x: Tensor) -> Tensor:
-        weight = _share(self.weight, self.n)
+        weight = share(self.weight, self.n)
         if self.n == 1 or not self.training:
-            var = _share(self.running_var, self.n)
+            var = share(self.running_var, self.n)
             return F.batch_norm(
                 x, self.running_mean, var, weight, self.bias, self.training, self.momentum, EPSILON
             )
@@ -54,14 +54,14 @@ class BatchNorm(nn.Module):
         return y
 
 
-def _share(values: Tensor, n: int) -> Tensor:
+def share(values: Tensor, n: int) -> Tensor:
     """One value for each number as one for each real channel."""
-    return values if n == 1 else torch.cat([values] * n)
+    return values if n == 1 else torch.cat([values] * n, -1)
 
 
-def _pool(values: Tensor, n: int) -> Tensor:
+def pool(values: Tensor, n: int) -> Tensor:
     """Give each channel the mean over the n components of its number."""
-    return _share(values.view(n, -1).mean(0), n)
+    return values if n == 1 else share(values.unflatten(-1, (n, -1)).mean(-2), n)
 
 
 def _spread(values: Tensor, x: Tensor) -> Tensor:
@@ -72,7 +72,7 @@ def _normalise(x: Tensor, weight: Tensor, bias: Tensor, n: int) -> tuple[Tensor,
     """The formula in plain operations."""
     wide = x.to(weight.dtype)
     var, mean = torch.var_mean(wide, [0, *range(2, x.ndim)], correction=0)
-    var = _pool(var, n)
+    var = pool(var, n)
     scale = weight * (var + EPSILON).rsqrt()
     y = torch.addcmul(_spread(bias - mean * scale, x), wide, _spread(scale, x))
     return y.to(x.dtype), mean, var
@@ -86,7 +86,7 @@ class _Fused(torch.autograd.Function):
         # Float32 running statistics make the kernel return float32 for a bfloat16 input.
         unused = torch.zeros_like(bias)
         mean, var = torch.batch_norm_update_stats(x, unused, unused, 0.0)
-        var = _pool(var, n)
+        var = pool(var, n)
         ctx.n = n
         ctx.save_for_backward(x, weight, bias, mean, var)
         ctx.mark_non_differentiable(mean, var)
@@ -107,6 +107,6 @@ class _Fused(torch.autograd.Function):
         )
         # The kernel took each channel's variance for its own: swap in the pooled term.
         pull = weight * grad_weight
-        excess = (pull - _pool(pull, ctx.n)) * inverse * (x.shape[1] / x.numel())
+        excess = (pull - pool(pull, ctx.n)) * inverse * (x.shape[1] / x.numel())
         grad_x += F.batch_norm(x, mean, var, excess, eps=EPSILON)
         return grad_x, grad_weight, grad_bias, None

@@ -36,6 +36,22 @@ def test_each_layer_multiplies_by_the_weight_on_the_left_and_not_its_conjugate(k
     np.testing.assert_allclose(y.detach().T, quaternion.as_float_array(expected), atol=1e-5)
 
 
+def test_a_learned_product_of_four_components_takes_rgb_without_idle_constants():
+    first, last = (Conv2d(*widths, 1, algebra=parameterised(4)) for widths in ((3, 8), (8, 3)))
+    last(first(torch.randn(2, 3, 4, 4))).square().sum().backward()
+    assert first.table.grad.all() and last.table.grad.all()
+
+
+@pytest.mark.parametrize("n", [2, 3, 4])
+def test_xavier_on_both_factors_collapses_the_variance_that_rand_integer_keeps(n):
+    kept, collapsed = (
+        Conv2d(96, 96, 3, algebra=parameterised(n, init)).assemble().var().item() * 96 * 9 / 2
+        for init in ("randinteger", "xavier")
+    )
+    assert kept == pytest.approx(1, rel=0.05)
+    assert collapsed < 0.05
+
+
 def test_three_channels_are_a_pure_quaternion():
     pure, full = Conv2d(3, 8, 3), Conv2d(4, 8, 3)
     full.load_state_dict(pure.state_dict())
