@@ -11,4 +11,5 @@ from .training.loop import resume as resume
 from .training.loop import train as train
 from .training.run import DivergenceError as DivergenceError
 from .training.run import Run as Run
+from .translation import translate as translate
 from .validation import validate as validate

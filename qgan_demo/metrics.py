@@ -1,4 +1,4 @@
-"""FID and the Inception Score, from features and logits."""
+"""FID, the Inception Score, and the measures of translations."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -33,6 +33,30 @@ def inception_score(logits: ArrayLike) -> float:
     """
     chances = special.softmax(_rows(logits, "logits", fewest=1), axis=1)
     return float(np.exp(special.entr(chances.mean(0)).sum() - special.entr(chances).sum(1).mean()))
+
+
+def layout_kept(sources: NDArray[np.uint8], translations: NDArray[np.uint8]) -> float:
+    """The share of translations whose edges correlate best with those of their own source.
+
+    Edges do not care about colour, or about which side is the brighter. Chance is 1 / N.
+
+    >>> images = np.random.default_rng(0).integers(256, size=(4, 8, 8, 3), dtype=np.uint8)
+    >>> layout_kept(images, 255 - images), layout_kept(images, images[::-1])
+    (1.0, 0.0)
+    """
+    ours, theirs = _edges(translations), _edges(sources)
+    likeness = ours @ theirs.T
+    # Equal sources tie, but a blank translation is like none.
+    own = likeness.diagonal()
+    return float(np.mean((own >= likeness.max(1) - 1e-5) & (own > 0)))
+
+
+def _edges(images: NDArray[np.uint8]) -> NDArray[np.float32]:
+    """The strength of each image's gradient, as a centred unit vector."""
+    down, across = np.gradient(images.astype(np.float32), axis=(1, 2))
+    strength = np.sqrt((down**2 + across**2).sum(3)).reshape(len(images), -1)
+    strength -= strength.mean(1, keepdims=True)
+    return strength / np.linalg.norm(strength, axis=1, keepdims=True).clip(1e-6)
 
 
 def fid_note(weights: str, n: int, m: int) -> str:

@@ -1,6 +1,7 @@
 """Generated images as a grid, an array or a folder."""
 
 import math
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,12 @@ from .training.sets import Pixels
 
 _GAP = 2
 _MOST_IN_GRID = 10_000
+_MOST_BYTES = 4 * 2**30
+
+
+def most_images(size: int) -> int:
+    """How many images of `size` pixels one call may make."""
+    return _MOST_BYTES // (3 * size**2)
 
 
 def grid(images: Pixels, columns: int | None = None) -> Pixels:
@@ -31,12 +38,12 @@ def grid(images: Pixels, columns: int | None = None) -> Pixels:
     return rows.reshape(-1, columns * (width + _GAP), 3)[:-_GAP, :-_GAP]
 
 
-def save_grid(images: Pixels, path: Path) -> None:
+def save_picture(picture: Pixels, path: Path) -> None:
     with atomic_write(path) as file:
-        Image.fromarray(grid(images)).save(file, "PNG")
+        Image.fromarray(picture).save(file, "PNG")
 
 
-def check_output(path: Path, count: int) -> None:
+def check_destination(path: Path, count: int) -> None:
     """Refuse, before any work, an output that `save_images` could not write."""
     suffix = path.suffix.lower()
     if suffix in (".png", ".npz"):
@@ -49,11 +56,19 @@ def check_output(path: Path, count: int) -> None:
         raise InputError(f"A grid holds up to {_MOST_IN_GRID:,} images. Give a folder or an .npz.")
 
 
-def save_images(images: Pixels, path: Path) -> None:
-    """Write a .png grid, an .npz with the array `images`, or else a folder of PNG files."""
-    check_output(path, len(images))
+def save_images(
+    images: Pixels,
+    path: Path,
+    labels: Sequence[str] = (),
+    picture: Callable[[], Pixels] | None = None,
+) -> None:
+    """Write a .png grid or `picture`, an .npz with the array `images`, or else a folder.
+
+    The files of a folder are numbered, and any `labels` follow the numbers.
+    """
+    check_destination(path, len(images))
     if path.suffix.lower() == ".png":
-        save_grid(images, path)
+        save_picture(picture() if picture else grid(images), path)
     elif path.suffix.lower() == ".npz":
         with atomic_write(path) as file:
             np.savez(file, images=images)
@@ -64,4 +79,5 @@ def save_images(images: Pixels, path: Path) -> None:
             # Renamed when whole, but not synced: a disk flush an image would dominate the time.
             partial = path / f".{index}.partial"
             Image.fromarray(image).save(partial, "PNG", compress_level=1)
-            partial.replace(path / f"{index:0{digits}d}.png")
+            label = f"-{labels[index]}" if labels else ""
+            partial.replace(path / f"{index:0{digits}d}{label}.png")

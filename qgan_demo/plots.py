@@ -22,6 +22,7 @@ _DISTANCES = {
     "zero_critic_bound": ("zero critic, by c-transform", "grey", ":"),
     "rescaled_bound": ("critic's certified bound", "C1", "-"),
     "debiased": ("debiased QWD", "C2", "-"),
+    "source_debiased": ("the same before translation", "grey", ":"),
 }
 
 

@@ -9,20 +9,20 @@ import torch
 from torch import nn
 
 import qwd
-from qwd.comparison.features import torch_device, torch_dtype
+from qwd.devices import torch_device, torch_dtype
 from qwd.errors import InputError
 from qwd.files import StrPath
 from qwd.terminal import Progress
 
 from .bounds import Bounds, Floats, critic_bounds
 from .critic_check import Pair
-from .training.checkpoint import trained_method
+from .training.checkpoint import trained_generator
 from .training.config import SEEDS, Config, Constraint, check_setting
 from .training.critic import new_critic, update_critic
 from .training.data import from_pixels
 from .training.method import new_optimizer, rate_share
 from .training.run import Run
-from .training.sets import Pixels, check_same_size, read_pixels, shuffled, split
+from .training.sets import Pixels, check_same_size, read_pixels, shuffled
 
 _MOST_IMAGES, _SIDES = 1024, (2, 256)
 _ADAM: dict[str, Any] = {"optimizer": "adam", "learning_rate": 4e-3, "momentum": 0.9, "decay": 0.7}
@@ -84,7 +84,7 @@ def validate(
     critics: dict[str, nn.Module] = {}
     if run is not None:
         opened = Run.open(run)
-        config, method = opened.config, trained_method(opened, device)[0]
+        config, method = opened.config, trained_generator(opened, device)
         if method.critic is None:
             raise InputError(f"{run} is a {config.method} run, which has no critic.")
         if size is not None:
@@ -92,7 +92,7 @@ def validate(
         critics[config.lipschitz if config.wasserstein else "discriminator"] = method.critic
         size = config.size
         if x is None:
-            x = split(opened.origin.read_again(None, size, **reading))[1]
+            (x,) = opened.origin.split(opened.origin.read_again(None, size, **reading))[1]
             count = min(count, len(x) // 2)
             y, reading = method.sample(2 * count, seed), {}
     elif x is None:

@@ -6,9 +6,10 @@ from .checks import evaluate, validate
 from .experiment import experiment
 from .sample import sample
 from .train import train
+from .translate import translate
 
 app = new_app("Train the Wasserstein quaternion GAN, and check its critic against the exact QWD.")
-for command in (train, sample, validate, evaluate, experiment):
+for command in (train, sample, validate, evaluate, experiment, translate):
     app.command()(command)
 
 

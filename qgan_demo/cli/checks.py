@@ -17,6 +17,7 @@ from ..training.config import INCEPTION
 from .options import Device, Seed, given, option, reading, require_torch
 
 if TYPE_CHECKING:
+    from ..evaluation import TranslationEvaluation
     from ..validation import Validation
 
 
@@ -105,7 +106,7 @@ def evaluate(
     layout: Layout = None,
     json: Json = False,
 ) -> None:
-    """Compute FID and the Inception Score."""
+    """Compute FID and the Inception Score, or score a stargan run's translations."""
     require_torch("evaluate", "timm")
     from .. import evaluation, metrics
 
@@ -120,8 +121,34 @@ def evaluate(
         reading=reading(skip_unreadable, value_range, layout),
         device=device,
     )
-    if json:
+    if isinstance(result, evaluation.TranslationEvaluation):
+        print_json(result.as_dict()) if json else _print_translations(result)
+    elif json:
         print_json(asdict(result))
     else:
         print(f"FID  {result.fid:.2f}\nIS   {result.inception_score:.3f}")
         print(metrics.fid_note(result.weights, result.n, result.m))
+
+
+def _print_translations(result: TranslationEvaluation) -> None:
+    width = max(len(plain(row.target)) for row in result.scores) + 8
+    line = (
+        "{source_fid:7.1f} -> {fid:5.1f}{real_fid:7.1f}{pooled_fid:8.1f}"
+        "{source_debiased:8.2f} -> {debiased:5.2f}{diversity:11.2f}{layout:8.0%}"
+    )
+    titles = (
+        f"{'FID':>16}{'real':>7}{'pooled':>8}{'debiased QWD':>17}{'diversity':>11}{'layout':>8}"
+    )
+    print(f"{'target':{width}}{'styles':9}{titles}  verdict")
+    for row in result.scores:
+        start = f"{plain(row.target):{width}}{row.guidance:9}"
+        print(f"{start}{line.format_map(asdict(row))}  {row.verdict or 'too few images'}")
+    print(f"{'mean':{width + 9}}{line.format_map(result.means)}\n")
+    for row in result.scores[::2]:
+        sizes = f"{row.n:,} held-out sources in {row.styles} styles against {row.m:,} real images"
+        print(f"{plain(row.target)}: {sizes}.")
+    print(
+        "Arrows lead from the sources to their translations. Real is the FID of the target's own "
+        f"held-out images.\nFeatures of {result.weights}: not the standard FID weights, "
+        "and diversity is not LPIPS."
+    )

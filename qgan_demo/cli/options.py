@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
+from qwd.cli.common import print_json
 from qwd.errors import require_extra
 from qwd.terminal import plain
 
@@ -23,6 +24,9 @@ CudaGraph = Annotated[
     bool, typer.Option("--cuda-graph", help="Launch each step as one recorded CUDA graph.")
 ]
 Seed = Annotated[int, typer.Option(metavar="N", help="Seed of all random choices.")]
+Out = Annotated[
+    Path, typer.Option(metavar="PATH", help="A new folder, an .npz file or a .png grid.")
+]
 
 
 def option(description: str, metavar: str = "N") -> Any:
@@ -43,6 +47,14 @@ def reading(skip_unreadable: bool, value_range: Any, layout: str | None) -> dict
     return given(
         {"skip_unreadable": skip_unreadable or None, "value_range": value_range, "layout": layout}
     )
+
+
+def report_written(out: Path, count: int, json: bool, skipped: int = 0) -> None:
+    if json:
+        print_json({"out": str(out), "count": count} | given({"skipped": skipped or None}))
+    else:
+        note = f" (unreadable files skipped: {skipped:,})" if skipped else ""
+        print(f"Wrote {count:,} image{'s' * (count != 1)} to {plain(out)}{note}")
 
 
 def unused_folder(name: str) -> Path:

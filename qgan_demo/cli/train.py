@@ -30,6 +30,8 @@ _COLUMNS = {
     "exact": ("exact QWD", ".3f"),
     "debiased": ("debiased", ".3f"),
     "rescaled_bound": ("critic bound", ".3f"),
+    "source_debiased": ("of sources", ".3f"),
+    "layout": ("layout kept", ".0%"),
 }
 
 
@@ -37,14 +39,15 @@ def train(
     data: Data = None,
     out: Annotated[Path | None, option("Run folder. Default: a new one in runs/.", "RUN")] = None,
     method: Annotated[
-        str | None, option("Default: wqgan, the paper's Algorithm 1.", "wqgan|wgan|qgan|gan|ddpm")
+        str | None,
+        option("Default: wqgan, the paper's Algorithm 1.", "wqgan|wgan|qgan|gan|ddpm|stargan"),
     ] = None,
     preset: Annotated[
         str | None, option("The paper's scale, or a faster recipe.", "default|paper|best")
     ] = None,
     steps: Annotated[int | None, option("Generator updates. Default: 1000.")] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Continue the run in --out.")] = False,
-    size: Annotated[int | None, option("Crop and resize to this. Default: 32.", "32|64")] = None,
+    size: Annotated[int | None, option("Crop and resize to 32 or 64; stargan: to 256.")] = None,
     lipschitz: Annotated[
         str | None, option("The critic's constraint.", "clip|penalty|spectral|pairwise")
     ] = None,
@@ -63,6 +66,17 @@ def train(
     augment: Annotated[bool | None, typer.Option(help="Vary what the critic sees.")] = None,
     guide: Annotated[float | None, option("Weight of the exact QWD in the loss.", "X")] = None,
     sampling_steps: Annotated[int | None, option("Denoising steps of ddpm. Default: 50.")] = None,
+    domains: Annotated[str | None, option("stargan: only these folders of DATA.", "A,B")] = None,
+    algebra: Annotated[
+        str | None, option("stargan's numbers. Default: quaternion.", "real|quaternion|ph2|ph3|ph4")
+    ] = None,
+    widest: Annotated[int | None, option("stargan: the most channels of any level.")] = None,
+    depth: Annotated[int | None, option("stargan: halvings in the generator.")] = None,
+    hin: Annotated[bool | None, typer.Option(help="stargan: hypercomplex instance norm.")] = None,
+    init: Annotated[str | None, option("stargan: of PH layers.", "randinteger|xavier")] = None,
+    diversity: Annotated[float | None, option("stargan: first weight of that loss.", "X")] = None,
+    cycle: Annotated[float | None, option("stargan: weight of the cycle loss.", "X")] = None,
+    r1: Annotated[float | None, option("stargan: weight of the R1 penalty.", "X")] = None,
     check_every: Annotated[int | None, option("Steps between checks and checkpoints.")] = None,
     seed: Annotated[int | None, option("Default: 0.")] = None,
     precision: Annotated[
@@ -75,9 +89,11 @@ def train(
     layout: Layout = None,
     json: Json = False,
 ) -> None:
-    """Train a generator, and measure it against held-out images as it learns."""
+    """Train a generator or a translator, and measure it against held-out images as it learns."""
     arguments = locals()
     settings = given({field.name: arguments[field.name] for field in fields(Config)})
+    if domains is not None:
+        settings["domains"] = tuple(sorted({name.strip() for name in domains.split(",")} - {""}))
     require_torch("train")
     from ..training.run import DivergenceError, Run
 
@@ -85,7 +101,8 @@ def train(
         if out is None:
             raise InputError("Say which run to resume, with --out RUN.")
         config = Run.open(out).config
-        _check_unchanged(config, preset_settings(preset or "default"), settings)
+        repeated = preset_settings(preset, config.method, settings) if preset else {}
+        _check_unchanged(config, repeated | settings)
     else:
         config = Config.of(**settings, **given({"preset": preset}))
     folder = out or unused_folder(config.method)
@@ -112,9 +129,9 @@ def train(
         print(f"\nSamples: {plain(run.grid(run.config.steps))}\nCurves:  {plain(run.curves)}")
 
 
-def _check_unchanged(config: Config, preset: dict[str, Any], settings: dict[str, Any]) -> None:
+def _check_unchanged(config: Config, settings: dict[str, Any]) -> None:
     """The first command line may be repeated with --resume, but not altered."""
-    for name, value in (preset | settings).items():
+    for name, value in settings.items():
         if name != "steps" and getattr(config, name) != value:
             raise InputError(
                 f"The run was started with {name} {getattr(config, name)}, not {value}. "
@@ -139,5 +156,8 @@ class _Table:
             note = f" ({origin.note})" if origin.note else ""
             print(plain(f"Training {config.method} for {config.steps:,} steps in {run.path}"))
             print(plain(f"{origin.count:,} images from {source}, at {config.size} px{note}"))
+            if origin.domains:
+                counts = (f"{name} ({count:,})" for name, count in origin.domains.items())
+                print(plain(f"Domains: {', '.join(counts)}"))
             print("\n" + "".join(f"{title:>14}" for title, _ in columns.values()))
         print("".join(f"{record[key]:>14{form}}" for key, (_, form) in columns.items()), flush=True)

@@ -5,10 +5,10 @@ from typing import Any, Literal, Self, get_args
 
 from qwd.errors import InputError
 
-from ..training.config import INCEPTION, SAMPLE_SIZES, Config, MethodName, check_setting
+from ..training.config import INCEPTION, SAMPLE_SIZES, Config, GenerativeName, check_setting
 
 PresetName = Literal["quick", "paper"]
-Entrant = Literal[MethodName, "best"]
+Entrant = Literal[GenerativeName, "best"]
 
 _MOST_STEPS_UNCHECKED = 500
 _PRESETS: dict[str, dict[str, Any]] = {
@@ -32,7 +32,7 @@ class Plan:
     [2000, 4000, 6000]
     """
 
-    methods: tuple[str, ...] = get_args(MethodName)
+    methods: tuple[str, ...] = get_args(GenerativeName)
     seeds: int = 3
     steps: int = 500
     evaluate_every: int = 250

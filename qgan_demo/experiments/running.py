@@ -3,14 +3,15 @@
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from qwd.errors import InputError
 from qwd.files import StrPath
 
 from ..evaluation import Judge
 from ..plots import plot_samples
-from ..training.checkpoint import trained_method
+from ..training.checkpoint import trained_generator
+from ..training.generative import Generative
 from ..training.loop import Trainer
 from ..training.run import (
     DivergenceError,
@@ -69,7 +70,7 @@ def experiment(
             try:
                 entry.finish(judge, watch or (lambda record: None))
                 if name not in samples:
-                    samples[name] = trained_method(run, device)[0].sample(_SHOWN)
+                    samples[name] = trained_generator(run, device).sample(_SHOWN)
             except DivergenceError:
                 diverged.append(path.name)
             scores += entry.scores
@@ -125,7 +126,7 @@ class _Entry:
                 )
             for step in remaining:
                 trainer.advance(step)
-                method = trainer.method
+                method = cast(Generative, trainer.method)
                 self.scores.append(
                     {"method": self.name, "seed": self.run.config.seed}
                     | {

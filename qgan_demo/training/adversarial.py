@@ -11,10 +11,11 @@ from .augment import augment
 from .config import Config
 from .critic import algebra_of, new_critic, update_critic
 from .data import Batches
-from .method import Method, descend
+from .generative import Generative
+from .method import descend, frozen
 
 
-class Adversarial(Method):
+class Adversarial(Generative):
     generator: Generator
     critic: Critic
 
@@ -44,9 +45,8 @@ class Adversarial(Method):
 
         if not reuse:
             fake = self.generator(self._noise(config.batch, rng))
-        self.critic.requires_grad_(False)
-        scores = self.critic(self._shown(fake, rng))
-        self.critic.requires_grad_(True)
+        with frozen(self.critic):
+            scores = self.critic(self._shown(fake, rng))
         loss = -scores.mean() if config.wasserstein else F.softplus(-scores).mean()
         if config.guide:
             loss = loss + config.guide * qwd.loss(fake.float(), real.float())

@@ -3,33 +3,52 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
+from typing import TypeVar
 
 import safetensors.torch
 from torch import Tensor
 
-from qwd.comparison.features import torch_device, torch_dtype
+from qwd.devices import torch_device, torch_dtype
 from qwd.errors import InputError
 from qwd.files import atomic_write
 
 from .adversarial import Adversarial
 from .config import Config
 from .diffusion import Diffusion
+from .generative import Generative
 from .method import Method
 from .run import VERSION, Run, check_version
+from .stargan import StarGAN
+
+Kind = TypeVar("Kind", bound=Method)
 
 
 def new_method(config: Config, device: str = "auto") -> Method:
     where = torch_device(device)
-    kind = Diffusion if config.method == "ddpm" else Adversarial
+    kind = {"ddpm": Diffusion, "stargan": StarGAN}.get(config.method, Adversarial)
     return kind(config, where, torch_dtype(config.precision, where))
 
 
-def trained_method(run: Run, device: str = "auto") -> tuple[Method, int]:
-    """The run's networks in eval mode, and the step that they have reached."""
+def trained_generator(run: Run, device: str = "auto") -> Generative:
+    if not isinstance(method := new_method(run.config, device), Generative):
+        raise InputError(f"{run.path} is a stargan run. Use qgan translate or qgan evaluate.")
+    return _restored(method, run)
+
+
+def trained_translator(run: Run, device: str = "auto") -> StarGAN:
+    if not isinstance(method := new_method(run.config, device), StarGAN):
+        raise InputError(
+            f"{run.path} is a {run.config.method} run, which cannot translate. "
+            "Use qgan sample, or train with --method stargan."
+        )
+    return _restored(method, run)
+
+
+def _restored(method: Kind, run: Run) -> Kind:
     if not run.checkpoint.exists():
         raise FileNotFoundError(f"{run.path} has no checkpoint yet. Continue it with --resume.")
-    method = new_method(run.config, device).eval()
-    return method, load(run.checkpoint, method)[0]
+    load(run.checkpoint, method)
+    return method.eval()
 
 
 def save(path: Path, method: Method, step: int, seconds: float) -> None:

@@ -1,12 +1,16 @@
 """The settings of a run, and their presets. This module does not need torch."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Literal, Self, get_args, get_origin
 
 from qwd.errors import InputError
 
-MethodName = Literal["wqgan", "wgan", "qgan", "gan", "ddpm"]
+GenerativeName = Literal["wqgan", "wgan", "qgan", "gan", "ddpm"]
+MethodName = Literal[GenerativeName, "stargan"]
+AlgebraName = Literal["real", "quaternion", "ph2", "ph3", "ph4"]
+Size = Literal[32, 64, 128, 256]
 Constraint = Literal["clip", "penalty", "spectral", "pairwise"]
 OptimizerName = Literal["rmsprop", "adam"]
 Precision = Literal["auto", "float32", "bfloat16"]
@@ -19,6 +23,11 @@ _RANGES: dict[str, tuple[float, float]] = {
     "steps": (1, 10**9),
     "check_every": (1, 10**9),
     "width": (4, 512),
+    "widest": (4, 1024),
+    "depth": (1, 5),
+    "diversity": (0, math.inf),
+    "cycle": (0, math.inf),
+    "r1": (0, math.inf),
     "latent": (4, 4096),
     "batch": (2, 4096),
     "critic_steps": (1, 100),
@@ -44,7 +53,7 @@ class Config:
 
     method: MethodName = "wqgan"
     steps: int = 1000  # generator updates
-    size: Literal[32, 64] = 32
+    size: Size = 32
     width: int = 32  # real channels next to the image
     latent: int = 128
     batch: int = 64
@@ -61,11 +70,22 @@ class Config:
     augment: bool = False
     guide: float = 0.0  # weight of the batches' exact QWD in the generator's loss
     sampling_steps: int = 50  # of the diffusion model's 1,000
+    domains: tuple = ()  # of stargan; all that the data has, unless some are named
+    algebra: AlgebraName = "quaternion"
+    widest: int = 128  # widths double at each level, up to this
+    depth: int = 1  # how often the translator halves the image
+    hin: bool = True  # hypercomplex instance normalisation, or else the real one
+    init: Literal["randinteger", "xavier"] = "randinteger"
+    diversity: float = 1.0  # λ_ds at the first step; it falls to 0
+    cycle: float = 1.0  # λ_cyc
+    r1: float = 1.0  # λ_reg
     precision: Precision = "auto"
     check_every: int = 100
     seed: int = 0
 
     def __post_init__(self) -> None:
+        if isinstance(self.domains, list):
+            object.__setattr__(self, "domains", tuple(self.domains))
         for field in fields(self):
             check_setting(
                 field.name, getattr(self, field.name), field.type, _RANGES.get(field.name)
@@ -73,6 +93,12 @@ class Config:
         for name in ("width", "latent"):
             if self.quaternion and getattr(self, name) % 4:
                 raise InputError(f"{name} must be a multiple of 4, to hold whole quaternions.")
+        if self.size > 64 and self.method != "stargan":
+            raise InputError(f"size must be 32 or 64 for {self.method}, not {self.size}.")
+        if self.method == "stargan" and self.width > self.widest:
+            raise InputError(f"width {self.width} exceeds widest {self.widest}. Raise widest too.")
+        if self.method == "stargan" and self.size >> self.depth < 2:
+            raise InputError(f"depth {self.depth} would leave one pixel of {self.size}. Lower it.")
         if self.wasserstein and self.critic_norm and self.lipschitz == "penalty":
             raise InputError(
                 "A gradient penalty needs scores that do not depend on the batch. "
@@ -98,17 +124,25 @@ class Config:
         if preset == "best" and method not in ("wqgan", "wgan"):
             raise InputError(f"The preset best is a recipe for wqgan and wgan, not for {method}.")
         usual = _METHODS[method] | _CONSTRAINTS.get(given.get("lipschitz", ""), {})
-        config = cls(method=method, **usual | preset_settings(preset) | given)
+        config = cls(method=method, **usual | preset_settings(preset, method, given) | given)
         if "clip" in given and config.lipschitz != "clip":
             raise InputError(f"clip has no effect with the constraint {config.lipschitz}.")
         if "momentum" in given and config.optimizer != "adam":
             raise InputError(f"momentum has no effect with the optimizer {config.optimizer}.")
+        if "init" in given and not config.algebra.startswith("ph"):
+            raise InputError(f"init has no effect with the algebra {config.algebra}.")
         return config
 
 
-def preset_settings(preset: str) -> dict[str, Any]:
+def preset_settings(preset: str, method: str, given: Mapping[str, Any]) -> dict[str, Any]:
+    """What `preset` sets. The shape of stargan's networks follows the `given` size."""
     check_setting("preset", preset, PresetName)
-    return dict(_PRESETS[preset])
+    if method != "stargan":
+        return dict(_PRESETS[preset])
+    size = given.get("size", 128 if preset == "paper" else Config.size)
+    check_setting("size", size, Size)
+    shape = {"size": size, "depth": size.bit_length() - 5}
+    return shape | (_PAPER_STARGAN | {"width": 2**14 // size} if preset == "paper" else {})
 
 
 def check_setting(
@@ -135,6 +169,16 @@ _METHODS: dict[str, dict[str, Any]] = {
     "qgan": _CROSS_ENTROPY,
     "gan": _CROSS_ENTROPY,
     "ddpm": {"optimizer": "adam", "momentum": 0.9, "average": 0.9999},
+    "stargan": {
+        "steps": 2000,
+        "check_every": 250,
+        "batch": 8,
+        "latent": 16,
+        "optimizer": "adam",
+        "momentum": 0.0,
+        "average": 0.999,
+        "augment": True,
+    },
 }
 # Batch norm would undo what these two constrain.
 _CONSTRAINTS: dict[str, dict[str, Any]] = {
@@ -143,12 +187,22 @@ _CONSTRAINTS: dict[str, dict[str, Any]] = {
     "pairwise": {"optimizer": "adam"},
 }
 _ADVERSARIAL = {"latent", "critic_steps", "critic_norm", "critic_rate", "augment", "guide"}
+_STARGAN = {"domains", "algebra", "widest", "depth", "hin", "init", "diversity", "cycle", "r1"}
 _IDLE = {
-    "wqgan": {"sampling_steps"},
-    "wgan": {"sampling_steps"},
-    "qgan": {"sampling_steps", "lipschitz", "clip"},
-    "gan": {"sampling_steps", "lipschitz", "clip"},
-    "ddpm": {"lipschitz", "clip", *_ADVERSARIAL},
+    "wqgan": {"sampling_steps", *_STARGAN},
+    "wgan": {"sampling_steps", *_STARGAN},
+    "qgan": {"sampling_steps", "lipschitz", "clip", *_STARGAN},
+    "gan": {"sampling_steps", "lipschitz", "clip", *_STARGAN},
+    "ddpm": {"lipschitz", "clip", *_ADVERSARIAL, *_STARGAN},
+    "stargan": {"sampling_steps", "lipschitz", "clip", "critic_steps", "critic_norm", "guide"},
+}
+_PAPER_STARGAN = {
+    "steps": 100_000,
+    "check_every": 1000,
+    "widest": 512,
+    "learning_rate": 1e-4,
+    "diversity": 1.0,
+    "cycle": 1.0,
 }
 _PRESETS: dict[str, dict[str, Any]] = {
     "default": {},

@@ -9,13 +9,13 @@ from torch.nn import functional as F
 from ..models import UNet
 from .config import Config
 from .data import Batches
-from .method import Method
+from .generative import Generative
 
 _TIME_STEPS = 1000
 _SIGNAL = (1 - torch.linspace(1e-4, 0.02, _TIME_STEPS, dtype=torch.float64)).cumprod(0)  # ᾱ
 
 
-class Diffusion(Method):
+class Diffusion(Generative):
     denoiser: UNet
 
     def __init__(self, config: Config, device: torch.device, dtype: torch.dtype) -> None:

@@ -16,13 +16,12 @@ from qwd.errors import InputError
 from qwd.files import StrPath
 from qwd.terminal import Progress
 
-from ..pictures import save_grid
+from ..pictures import save_picture
 from ..plots import plot_curves
 from . import checkpoint
 from .config import Config
-from .monitor import check
 from .run import DivergenceError, Record, Run, check_unused, exclusive
-from .sets import Origin, Pixels, split
+from .sets import Origin, Pixels
 from .stepper import Stepper
 
 Watcher = Callable[[Record], None]
@@ -43,6 +42,7 @@ def train(
 ) -> Run:
     """Train a new run in the folder `out`, on any set that qwd reads or, for None, the built-in.
 
+    For stargan, `data` has a folder for each domain, or is a mapping from domains to sets.
     `reading` holds options of `qwd.load_images`, and `watch` is given each record of the log.
 
     >>> from tempfile import TemporaryDirectory
@@ -54,8 +54,9 @@ def train(
     """
     config, path = config or Config.of(), Path(out)
     check_unused(path, _TAKEN)
-    origin, pixels = Origin.read(data, config.size, **reading or {})
-    run = Run(path, config, origin)
+    domains = config.domains if config.method == "stargan" else None
+    origin, pixels = Origin.read(data, config.size, domains, **reading or {})
+    run = Run(path, replace(config, domains=tuple(origin.domains)), origin)
     trainer = Trainer(run, pixels, device, cuda_graph, watch)
     with exclusive(path):
         check_unused(path, _TAKEN)
@@ -108,8 +109,8 @@ class Trainer:
     ) -> None:
         self.run, self._watch = run, watch
         self.method = checkpoint.new_method(run.config, device)
-        training, self._held_out = split(pixels)
-        self._stepper = Stepper(self.method, training, cuda_graph=cuda_graph)
+        self._training, self._held_out = run.origin.split(pixels)
+        self._stepper = Stepper(self.method, *self._training, cuda_graph=cuda_graph)
         self.step = self._saved_step = 0
         self.seconds = 0.0  # spent on steps, not on checks
         self.log: list[Record] = []
@@ -169,10 +170,10 @@ class Trainer:
         return losses
 
     def _check(self, losses: dict[str, float]) -> None:
-        scores, images = check(self.method, self._held_out)
+        scores, picture = self.method.check(self._training, self._held_out)
         record = {"step": self.step, "seconds": round(self.seconds, 3), **scores, **losses}
         self.run.grid(self.step).parent.mkdir(exist_ok=True)
-        save_grid(images, self.run.grid(self.step))
+        save_picture(picture, self.run.grid(self.step))
         # The checkpoint comes last: after a kill, `rewind` drops whatever is ahead of it.
         self.run.append(record)
         self._save()

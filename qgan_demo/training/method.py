@@ -2,6 +2,8 @@
 
 import copy
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 import torch
@@ -12,7 +14,7 @@ from qwd.terminal import Progress
 from .config import Config
 from .data import Batches, Pixels, to_pixels
 
-_SAMPLE_BATCH = 128
+_RENDERED_PIXELS = 128 * 64 * 64  # at a time, and at most 128 images
 
 
 def seed_for(*path: int) -> int:
@@ -21,16 +23,15 @@ def seed_for(*path: int) -> int:
 
 
 class Method(nn.Module, ABC):
-    """Networks, their optimisers, one update and a way to draw images.
+    """Networks, their optimisers, one update and one check.
 
     A checkpoint holds the `state_dict` of the method and of each of its `optimizers`.
     """
 
-    critic: nn.Module | None
-
     def __init__(self, config: Config, device: torch.device, dtype: torch.dtype) -> None:
         super().__init__()
         self.config, self.device, self.dtype = config, device, dtype
+        self.render_batch = min(128, _RENDERED_PIXELS // config.size**2)
         self.optimizers: dict[str, torch.optim.Optimizer] = {}
         self.averages = nn.ModuleDict()
         self._rates: dict[str, float] = {}
@@ -40,8 +41,13 @@ class Method(nn.Module, ABC):
         """Take one step and return its losses, without waiting for the device."""
 
     @abstractmethod
-    def generate(self, count: int, rng: torch.Generator) -> Tensor:
-        """Draw (count, 3, size, size) images in [−1, 1]."""
+    def check(
+        self, training: Sequence[Pixels], held_out: Sequence[Pixels]
+    ) -> tuple[dict[str, float], Pixels]:
+        """Scores and a picture, from the images of each domain.
+
+        The noise is the same at every check, so a change in a curve or a picture is the model's.
+        """
 
     def add_network(self, name: str, network: nn.Module, rate: float, averaged: bool) -> None:
         """Train `network` as the attribute `name`, keeping a moving average of it if asked."""
@@ -81,16 +87,16 @@ class Method(nn.Module, ABC):
             )
 
     @torch.no_grad()
-    def sample(self, count: int, seed: int = 0) -> Pixels:
-        """uint8 (count, size, size, 3) images. The networks are left as they were."""
+    def render(self, description: str, count: int, make: Callable[[range], Tensor]) -> Pixels:
+        """uint8 images that `make` gives in eval mode, for one range of `count` after another."""
         pixels = np.empty((count, self.config.size, self.config.size, 3), np.uint8)
-        rng, training = torch.Generator(self.device).manual_seed(seed), self.training
+        training = self.training
         self.eval()
         try:
-            with Progress("Sampling", count) as progress:
-                for start in range(0, count, _SAMPLE_BATCH):
-                    part = pixels[start : start + _SAMPLE_BATCH]
-                    part[:] = to_pixels(self.generate(len(part), rng))
+            with Progress(description, count) as progress:
+                for start in range(0, count, self.render_batch):
+                    part = range(start, min(count, start + self.render_batch))
+                    pixels[start : part.stop] = to_pixels(make(part))
                     progress.advance(len(part))
         finally:
             self.train(training)
@@ -111,8 +117,21 @@ def new_optimizer(
     lr = torch.tensor(rate, device=weights[0].device) if capturable else rate
     if config.optimizer == "rmsprop":
         return torch.optim.RMSprop(weights, lr, foreach=True, capturable=capturable)
-    betas = (float(config.momentum), 0.999)
-    return torch.optim.Adam(weights, lr, betas, fused=True, capturable=capturable)
+    memory, decay = (0.99, 1e-4) if config.method == "stargan" else (0.999, 0.0)
+    betas = (float(config.momentum), memory)
+    return torch.optim.Adam(
+        weights, lr, betas, weight_decay=decay, fused=True, capturable=capturable
+    )
+
+
+@contextmanager
+def frozen(network: nn.Module) -> Iterator[None]:
+    """Let gradients pass through `network` without computing those of its weights."""
+    network.requires_grad_(False)
+    try:
+        yield
+    finally:
+        network.requires_grad_(True)
 
 
 def descend(optimizer: torch.optim.Optimizer, loss: Tensor) -> Tensor:

@@ -13,7 +13,7 @@ from qwd.files import StrPath, atomic_write
 from .config import Config
 from .sets import Origin
 
-VERSION = 1  # of every file that a run or an experiment stores
+VERSION = 2  # of every file that a run or an experiment stores; 1 lacks the settings of stargan
 Record = dict[str, Any]
 
 _LOCK = ".lock"

@@ -2,7 +2,8 @@
 
 import hashlib
 import os
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,6 +12,8 @@ from numpy.typing import NDArray
 
 import qwd
 from qwd.errors import InputError
+
+from .domains import load_domains
 
 Pixels = NDArray[np.uint8]
 
@@ -28,18 +31,29 @@ class Origin:
     count: int
     digest: str
     note: str = ""  # what reading did to the files
+    domains: dict[str, int] = field(default_factory=dict)  # their counts, in the images' order
 
     @classmethod
-    def read(cls, data: Any, size: int, **options: Any) -> tuple[Self, Pixels]:
-        """Read any set that qwd reads, or the built-in house numbers for None."""
-        images = _load(data, size, **options)
+    def read(
+        cls, data: Any, size: int, domains: Sequence[str] | None = None, **options: Any
+    ) -> tuple[Self, Pixels]:
+        """Read any set that qwd reads, or the built-in house numbers for None.
+
+        With `domains`, the set is read by domain: the ones named, or else all.
+        """
+        counts: dict[str, int] = {}
+        if domains is None:
+            images = _load(data, size, **options)
+        else:
+            images, counts = load_domains(data, size, domains, **options)
         pixels = images.pixels
         if len(pixels) < _FEWEST:
             raise InputError(
                 f"Training needs at least {_FEWEST} images, as some are held out; "
                 f"found {len(pixels)}."
             )
-        origin = cls(None, data is None, options, len(pixels), digest(pixels), _note(images))
+        note = _note(images)
+        origin = cls(None, data is None, options, len(pixels), digest(pixels), note, counts)
         return origin.moved_to(data), pixels
 
     def moved_to(self, data: Any) -> Self:
@@ -54,13 +68,23 @@ class Origin:
             raise FileNotFoundError(
                 f"This run's images are no longer at {self.path}. Give their new place."
             )
-        pixels = read_pixels(self.path if data is None else data, size, **self.options | options)
-        if digest(pixels) != self.digest:
+        source, domains = self.path if data is None else data, list(self.domains) or None
+        found, pixels = self.read(source, size, domains, **self.options | options)
+        if (found.digest, found.domains) != (self.digest, self.domains):
             raise InputError(
                 f"These {len(pixels)} images are not the {self.count} that the run was started "
                 "on. Give the original images, or start a new run."
             )
         return pixels
+
+    def split(self, pixels: Pixels) -> tuple[list[Pixels], list[Pixels]]:
+        """The training images and the held-out ones of each domain. All runs share the split."""
+        training, held_out = [], []
+        for images in np.split(pixels, np.cumsum([*self.domains.values()], dtype=int)[:-1]):
+            order, held = shuffled(len(images)), min(_HELD_OUT, max(2, len(images) // 8))
+            training.append(images[order[held:]])
+            held_out.append(images[order[:held]])
+        return training, held_out
 
 
 def read_pixels(data: Any, size: Any, **options: Any) -> Pixels:
@@ -91,11 +115,10 @@ def shuffled(count: int, seed: int = 0) -> NDArray[np.intp]:
     return np.random.RandomState(seed).permutation(count)
 
 
-def split(pixels: Pixels) -> tuple[Pixels, Pixels]:
-    """The training images and the held-out ones. All seeds and methods share the split."""
-    order = shuffled(len(pixels))
-    held = min(_HELD_OUT, max(2, len(pixels) // 8))
-    return pixels[order[held:]], pixels[order[:held]]
+def others(domains: Sequence[Pixels], target: int | None) -> Pixels:
+    """The images of all domains but `target`, mixed."""
+    images = np.concatenate([domain for index, domain in enumerate(domains) if index != target])
+    return images[shuffled(len(images))]
 
 
 def check_same_size(x: Pixels, y: Pixels) -> None:

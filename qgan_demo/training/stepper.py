@@ -13,11 +13,11 @@ _WARM_UP = 3  # steps before a graph is recorded, in which states and workspaces
 
 
 class Stepper:
-    """Trains `method` on `pixels`. With `cuda_graph`, an update's kernels launch as one."""
+    """Trains `method` on images by domain. With `cuda_graph`, an update launches as one kernel."""
 
-    def __init__(self, method: Method, pixels: Pixels, *, cuda_graph: bool = False) -> None:
+    def __init__(self, method: Method, *domains: Pixels, cuda_graph: bool = False) -> None:
         self.method = method
-        self._batches = Batches(pixels, method.device, method.dtype)
+        self._batches = Batches(domains, method.device, method.dtype)
         self._rng = torch.Generator(method.device)
         self._update = self._replay if cuda_graph else self._run
         self._graph: torch.cuda.CUDAGraph | None = None

@@ -1,9 +1,13 @@
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
 
 import qwd
 from qgan_demo import Config, train
+from qgan_demo.cli import main
+from qgan_demo.pictures import save_images
 
 
 @pytest.fixture(autouse=True)
@@ -31,6 +35,7 @@ def tiny():
     def config(method="wqgan", preset="default", **settings):
         small = {"steps": 4, "width": 4, "batch": 4, "check_every": 2}
         small |= {"sampling_steps": 2} if method == "ddpm" else {"latent": 8}
+        small |= {"widest": 8} if method == "stargan" else {}
         return Config.of(method, preset, **small | settings)
 
     return config
@@ -40,6 +45,31 @@ def tiny():
 def run(images_file, tiny, tmp_path_factory):
     """A finished run, which tests must leave unchanged."""
     return train(images_file, tmp_path_factory.mktemp("run"), tiny(), device="cpu")
+
+
+@pytest.fixture(scope="session")
+def domains():
+    return {style: qwd.house_numbers(16, style=style) for style in ("brick", "enamel")}
+
+
+@pytest.fixture(scope="session")
+def domains_folder(domains, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("domains")
+    for name, images in domains.items():
+        save_images(images, folder / name)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def translator(domains_folder, tiny, tmp_path_factory):
+    """A finished stargan run, which tests must leave unchanged."""
+    return train(domains_folder, tmp_path_factory.mktemp("run"), tiny("stargan"), device="cpu")
+
+
+@pytest.fixture
+def qgan(in_process, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    return partial(in_process, main, "qgan")
 
 
 @pytest.fixture

@@ -2,10 +2,8 @@ import json
 import subprocess
 import sys
 import time
-from functools import partial
 
 import numpy as np
-import pytest
 import safetensors.torch
 import scipy.io
 import torch
@@ -13,15 +11,8 @@ from PIL import Image
 
 import qwd
 from qgan_demo import Run, resume, sample, train
-from qgan_demo.cli import main
 
 TINY = ("--steps", 2, "--width", 4, "--batch", 4)
-
-
-@pytest.fixture
-def qgan(in_process, monkeypatch, tmp_path):
-    monkeypatch.chdir(tmp_path)
-    return partial(in_process, main, "qgan")
 
 
 def command(*arguments, before="pass"):

@@ -9,14 +9,20 @@ from qgan_demo.training.stepper import Stepper
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 each_kind = pytest.mark.parametrize(
     "kind",
-    [{}, {"preset": "best", "guide": 0}, {"lipschitz": "penalty"}, {"method": "ddpm"}],
+    [
+        {},
+        {"preset": "best", "guide": 0},
+        {"lipschitz": "penalty"},
+        {"method": "ddpm"},
+        {"method": "stargan", "domains": ("brick", "enamel")},
+    ],
     ids=str,
 )
 
 
 @each_kind
 def test_steps_do_not_wait_for_the_device(pixels, tiny, kind):
-    stepper = Stepper(new_method(tiny(**kind)), pixels)
+    stepper = Stepper(new_method(tiny(**kind)), pixels[:24], pixels[24:])
     stepper(1)
     torch.cuda.set_sync_debug_mode("error")
     try:
@@ -27,10 +33,11 @@ def test_steps_do_not_wait_for_the_device(pixels, tiny, kind):
 
 
 @each_kind
-def test_a_cuda_graph_trains_as_separate_launches_do(pixels, tiny, tmp_path, kind):
+def test_a_cuda_graph_trains_as_separate_launches_do(pixels, domains, tiny, tmp_path, kind):
+    data = domains if "domains" in kind else pixels
     config = tiny(**kind, steps=6, precision="float32")
     with torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False):
-        runs = [train(pixels, tmp_path / str(on), config, cuda_graph=on) for on in (False, True)]
+        runs = [train(data, tmp_path / str(on), config, cuda_graph=on) for on in (False, True)]
     weights = (safetensors.torch.load_file(run.checkpoint) for run in runs)
     torch.testing.assert_close(*weights, atol=2e-3, rtol=2e-2)
 

@@ -1,6 +1,7 @@
 import json
 import shutil
 import signal
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ import torch
 from qgan_demo import Config, DivergenceError, Run, resume, sample, train
 from qgan_demo.training import checkpoint
 from qgan_demo.training.run import exclusive
-from qgan_demo.training.sets import split
+from qgan_demo.training.sets import Origin
 from qgan_demo.training.stepper import Stepper
 from qwd import InputError
 
@@ -49,8 +50,9 @@ def test_the_run_folder(run):
         assert record["rescaled_bound"] <= record["c_transform_bound"] <= record["exact"] + 1e-9
 
 
-def test_held_out_images_are_never_trained_on(pixels):
-    training, held_out = ({image.tobytes() for image in part} for part in split(pixels))
+def test_held_out_images_are_never_trained_on(run, pixels):
+    parts = run.origin.split(pixels)
+    training, held_out = ({image.tobytes() for image in part} for (part,) in parts)
     assert (len(training), len(held_out), len(training | held_out)) == (42, 6, 48)
 
 
@@ -166,3 +168,14 @@ def test_settings_that_do_not_fit_the_checkpoint_are_refused(copied):
     file.write_text(file.read_text().replace('"width": 4', '"width": 8'), encoding="utf-8-sig")
     with pytest.raises(InputError, match="does not fit"):
         sample(copied.path)
+
+
+def test_a_run_of_format_1_samples_as_it_did_and_resumes(tmp_path):
+    folder = shutil.copytree(Path(__file__).parents[1] / "run_v1", tmp_path / "run")
+    expected = np.load(folder / "expected_samples.npy")
+    np.testing.assert_allclose(sample(folder, 2, device="cpu"), expected, atol=1)
+    # The built-in set's pixels depend on the fonts' renderer, which is not under test.
+    stored = json.loads((folder / "config.json").read_text())
+    stored["data"]["digest"] = Origin.read(None, 32)[0].digest
+    (folder / "config.json").write_text(json.dumps(stored))
+    assert [record["step"] for record in resume(folder, steps=4).log()] == [0, 2, 4]

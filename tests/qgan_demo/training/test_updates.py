@@ -20,6 +20,7 @@ KINDS = [
     *({"method": method} for method in ("wqgan", "wgan", "qgan", "gan", "ddpm")),
     *({"lipschitz": name} for name in ("penalty", "spectral", "pairwise")),
     {"preset": "best", "augment": True, "guide": 0},
+    {"method": "stargan", "algebra": "ph3", "domains": ("a", "b"), "batch": 8},
 ]
 
 
@@ -57,7 +58,7 @@ def test_a_step_is_algorithm_1(pixels, tiny):
     Stepper(method, pixels)(1)
 
     rng = torch.Generator().manual_seed(seed_for(config.seed, 1))
-    batches = Batches(pixels, torch.device("cpu"), torch.float32)
+    batches = Batches([pixels], torch.device("cpu"), torch.float32)
     for_critic, for_generator = (
         torch.optim.RMSprop(network.parameters(), 2e-4) for network in (critic, generator)
     )
@@ -80,7 +81,7 @@ def test_steps_move_every_layer(pixels, tiny, kind, precision):
     if "size" in kind:
         pixels = pixels.repeat(2, 1).repeat(2, 2)
     before = copy.deepcopy(method.state_dict())
-    stepper = Stepper(method, pixels)
+    stepper = Stepper(method, *np.split(pixels, 2))
     for step in (1, 2):
         assert all(loss.isfinite() for loss in stepper(step).values())
     for name, weight in method.named_parameters():
@@ -90,7 +91,7 @@ def test_steps_move_every_layer(pixels, tiny, kind, precision):
 
 @pytest.mark.parametrize("kind", KINDS, ids=str)
 def test_a_step_never_reads_a_value_back(pixels, tiny, kind):
-    stepper = Stepper(new_method(tiny(**kind), "cpu"), pixels)
+    stepper = Stepper(new_method(tiny(**kind), "cpu"), *np.split(pixels, 2))
     stepper(1)
     # torch's optimisers count their steps on the host.
     counters = [s["step"] for o in stepper.method.optimizers.values() for s in o.state.values()]
