@@ -1,4 +1,4 @@
-"""Zip and tar archives, read in place."""
+"""Zip archives, read in place, and what they share with tar archives and array files."""
 
 import io
 import os
@@ -6,18 +6,14 @@ import posixpath
 import struct
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import lru_cache, partial
-from typing import TYPE_CHECKING, Any, BinaryIO
+from functools import partial
+from typing import Any, BinaryIO
 
 from ..errors import InputError
-from ..terminal import Progress
 from .limits import check_expansion, check_file_count, check_file_size
 from .listing import Listing, image_names
-
-if TYPE_CHECKING:
-    import tarfile
 
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
 _DIRECT_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
@@ -64,7 +60,7 @@ def list_zip(file: BinaryIO, label: str) -> Listing:
 
     # ZipFile.read takes as long as decoding a small image, and cannot be shared between processes.
     direct = all(members[name].compress_type in _DIRECT_METHODS for name in names)
-    read_at, serial = _reader(file)
+    read_at, serial = reader(file)
 
     def fetch(place: int) -> bytes:
         member = members[names[place]]
@@ -74,40 +70,22 @@ def list_zip(file: BinaryIO, label: str) -> Listing:
         with archive.open(member) as stream:
             return stream.read(member.file_size)
 
-    ignored = len(files) - len(names)
-    return Listing(label, names, fetch, partial(_describe, label), ignored, serial or not direct)
+    return archive_listing(label, names, fetch, len(files), serial or not direct)
 
 
-def list_tar(file: BinaryIO, label: str) -> Listing | None:
-    """None if the file is no tar archive."""
-    import tarfile
-
-    size = file.seek(0, 2)
-    file.seek(0)
-    with intact(label, "a tar archive"):
-        try:
-            archive = tarfile.open(fileobj=file, encoding="utf-8")  # noqa: SIM115
-        except tarfile.ReadError:
-            return None
-        spans, count = _scan_tar(archive, size, label)
-    names = image_names(spans, label)
-    read_at, serial = _reader(archive.fileobj)
-    read_at = lru_cache(maxsize=1)(read_at)  # a link comes right after its target
-
-    def fetch(place: int) -> bytes:
-        if (span := spans[names[place]]) is None:
-            raise ValueError("it links to no file in the archive")
-        offset, length = span
-        check_file_size(length)
-        return read_at(length, offset)
-
-    # A compressed stream only runs forwards cheaply.
-    order = sorted(range(len(names)), key=lambda place: spans[names[place]] or (0, 0))
-    ignored = count - len(names)
-    return Listing(label, names, fetch, partial(_describe, label), ignored, serial, order)
+def archive_listing(
+    label: str,
+    names: Sequence[str],
+    fetch: Callable[[int], bytes],
+    files: int,
+    serial: bool,
+    order: Sequence[int] = (),
+) -> Listing:
+    ignored = files - len(names)
+    return Listing(label, names, fetch, lambda name: f"{name} in {label}", ignored, serial, order)
 
 
-def _reader(stream: Any) -> tuple[ReadAt, bool]:
+def reader(stream: Any) -> tuple[ReadAt, bool]:
     """A function that reads (length, offset), and whether it must stay on one thread."""
     if isinstance(stream, io.BufferedReader) and hasattr(os, "pread"):
         return partial(os.pread, stream.fileno()), False
@@ -119,39 +97,6 @@ def _reader(stream: Any) -> tuple[ReadAt, bool]:
     return read_at, True
 
 
-def _scan_tar(
-    archive: "tarfile.TarFile", size: int, label: str
-) -> tuple[dict[str, tuple[int, int] | None], int]:
-    """Each file's offset and length, and the number of files."""
-    spans: dict[str, tuple[int, int] | None] = {}
-    links, count = {}, 0
-    with Progress(f"Listing {label}") as progress:
-        while (member := archive.next()) is not None:
-            archive.members.clear()  # type: ignore[attr-defined]
-            check_expansion(member.offset_data + member.size, size, label)
-            progress.advance()
-            count += not member.isdir()
-            check_file_count(count, label)
-            name = _tidy(member.name)
-            if member.isreg():
-                spans[name] = member.offset_data, member.size
-            elif member.islnk():
-                spans[name] = spans.get(_tidy(member.linkname))
-            elif member.issym():
-                links[name] = _tidy(posixpath.join(posixpath.dirname(name), member.linkname))
-    for name, target in links.items():
-        for _ in range(40):  # as many links as the system would follow
-            target = links.get(target, target)
-        spans[name] = spans.get(target)
-
-    # tarfile takes a cut or damaged header for the end of the archive, so look at what follows.
-    # Reading on also makes a compressed stream verify its checksum.
-    stream: Any = archive.fileobj
-    if stream.tell() < archive.offset + 512 or stream.read(1 << 20).strip(b"\0"):
-        raise ValueError("its list of files breaks off")
-    return spans, count
-
-
 def _zip_name(member: zipfile.ZipInfo) -> str:
     name = member.filename
     if not (member.flag_bits & _UTF8_NAME or name.isascii()):
@@ -160,10 +105,10 @@ def _zip_name(member: zipfile.ZipInfo) -> str:
             name = name.encode("cp437").decode()
         except UnicodeError:
             name = member.filename
-    return _tidy(name.replace("\\", "/"))
+    return tidy(name.replace("\\", "/"))
 
 
-def _tidy(name: str) -> str:
+def tidy(name: str) -> str:
     return posixpath.normpath(name).lstrip("/")
 
 
@@ -178,7 +123,3 @@ def _unpack(read_at: ReadAt, member: zipfile.ZipInfo) -> bytes:
     if zlib.crc32(data) != member.CRC:
         raise ValueError("its checksum in the archive is wrong")
     return data
-
-
-def _describe(label: str, name: str) -> str:
-    return f"{name} in {label}"

@@ -21,6 +21,8 @@ UNSUPPORTED = frozenset(
     ("heic", "heif", "jxl", "exr", "dcm", "dng", "arw", "cr2", "cr3", "nef", "orf", "raf", "rw2")
 )
 IMAGE_SUFFIXES = READABLE | UNSUPPORTED
+TAR_SUFFIXES = frozenset(("tar", "tgz", "gz", "bz2", "xz"))
+SET_SUFFIXES = IMAGE_SUFFIXES | TAR_SUFFIXES | {"zip", "npy", "npz", "mat"}
 
 
 @dataclass(frozen=True)
@@ -101,9 +103,10 @@ def _walk(root: str, label: str) -> tuple[list[str], int]:
     with Progress(f"Listing {label}") as progress:
         while pending:
             prefix = pending.pop()
-            hidden = _hidden(prefix)
-            if not hidden:
+            if not _hidden(prefix):
                 _visit(root + prefix, visited)
+            elif not os.access(root + prefix, os.R_OK | os.X_OK):
+                continue  # such as another user's .Trash, whose files would only be counted
             with os.scandir(root + prefix) as entries:
                 for entry in entries:
                     name = prefix + entry.name

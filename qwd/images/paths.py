@@ -4,12 +4,11 @@ import os
 from pathlib import Path
 
 from ..errors import InputError
-from .listing import IMAGE_SUFFIXES, Listing, list_folder, read_file, suffix
+from .listing import IMAGE_SUFFIXES, TAR_SUFFIXES, Listing, list_folder, read_file, suffix
 from .options import Options
 from .pipeline import decode_listing
 from .sets import PointSet
 
-_TAR_SUFFIXES = ("tar", "tgz", "gz", "bz2", "xz")
 _TABLE = "Load the table, for example with numpy.loadtxt, and save it as .npy."
 _PICKLE = "Pickles are never loaded, as they can run code. Save the array with numpy.save."
 _REMEDIES = dict.fromkeys(["csv", "tsv", "txt"], _TABLE) | dict.fromkeys(
@@ -31,7 +30,8 @@ def read_path(source: str | os.PathLike[str], options: Options) -> PointSet:
 
 def _read_container(path: str, label: str, options: Options) -> PointSet:
     from . import array_files
-    from .archives import list_tar, list_zip
+    from .archives import list_zip
+    from .tars import list_tar
 
     ending = suffix(path)
     with Path(path).open("rb") as file:
@@ -46,7 +46,7 @@ def _read_container(path: str, label: str, options: Options) -> PointSet:
             is_zip = ending == "zip" or start.startswith(b"PK\x03\x04")
             if listing := list_zip(file, label) if is_zip else list_tar(file, label):
                 return decode_listing(listing, options)
-    if ending in _TAR_SUFFIXES:
+    if ending in TAR_SUFFIXES:
         raise InputError(f"{label} is damaged or not a tar archive. Copy or download it again.")
     raise InputError(
         f"{label} is not a kind of set that qwd reads: a folder, a zip or tar archive, an image, "

@@ -102,3 +102,19 @@ def test_a_set_beyond_memory_and_disk_is_refused(batch, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
     with pytest.raises(InputError, match=r"beyond both the memory budget and the room.*TMPDIR"):
         load_images(batch / 255, memory=0)
+
+
+@pytest.mark.parametrize("memory", [None, 700])
+@pytest.mark.parametrize("kind", ["npy", "npz", "compressed.npz", "mat", "compressed.mat"])
+def test_a_file_cut_anywhere_is_refused(kind, memory, batch, tmp_path):
+    path, compressed = tmp_path / f"set.{kind}", "compressed" in kind
+    if kind.endswith("mat"):
+        scipy.io.savemat(path, {"X": batch.transpose(1, 2, 3, 0)}, do_compression=compressed)
+    else:
+        save = np.savez_compressed if compressed else np.savez
+        (np.save if kind == "npy" else save)(path, np.tile(batch, (2, 1, 1, 1)))
+    data = path.read_bytes()
+    for length in range(0, len(data) - 8, 47):
+        path.write_bytes(data[:length])
+        with pytest.raises(InputError, match=r"set\..*download it again"):
+            load_images(path, memory=memory)
