@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -14,25 +14,49 @@ StrPath = str | os.PathLike[str]
 def check_writable(path: StrPath) -> Path:
     """Refuse an output path that cannot work, so that callers can ask before long work."""
     path = Path(path)
-    if path.is_dir():
-        raise InputError(f"Cannot write {path}: it is a folder. Give a file name.")
-    if not path.parent.is_dir():
-        raise FileNotFoundError(f"Cannot write {path}: there is no folder {path.parent}.")
-    if not os.access(path.parent, os.W_OK):
-        raise InputError(f"Cannot write {path}: the folder {path.parent} is read-only.")
+    if path.exists() and not path.is_file():
+        kind = "a folder" if path.is_dir() else "a pipe or a device"
+        raise InputError(f"Cannot write {path}: it is {kind}. Give a file name.")
+    if path.exists() and not os.access(path, os.W_OK):
+        raise InputError(f"Cannot write {path}: it is read-only. Give another name.")
+    folder = _followed(path).parent
+    if not folder.is_dir():
+        raise FileNotFoundError(f"Cannot write {path}: there is no folder {folder}.")
+    if not os.access(folder, os.W_OK):
+        raise InputError(f"Cannot write {path}: the folder {folder} is read-only.")
     return path
 
 
 @contextmanager
-def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
-    """Yield a binary file that takes the place of `path` only once it is complete."""
-    path = check_writable(path)
-    partial = path.with_name(f".{os.urandom(8).hex()}.partial")
+def writing(what: object) -> Iterator[None]:
+    """Say what was being written: the system's error for a full disk names no file."""
     try:
-        with partial.open("xb") as file:
+        yield
+    except OSError as error:
+        if error.errno is None or error.filename is not None:
+            raise
+        raise OSError(error.errno, f"Cannot write {what}: {error.strerror}.") from None
+
+
+@contextmanager
+def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
+    """Yield a binary file that takes the place of `path` only once it is complete.
+
+    A link is followed, and a file that is replaced keeps its permissions.
+    """
+    target = _followed(check_writable(path))
+    partial = target.with_name(f".{os.urandom(8).hex()}.partial")
+    try:
+        with writing(path), partial.open("xb") as file:
+            with suppress(OSError):  # there is no such file yet, or the drive has no permissions
+                partial.chmod(target.stat().st_mode)
             yield file
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _followed(path: Path) -> Path:
+    return Path(os.path.realpath(path)) if path.is_symlink() else path

@@ -96,5 +96,9 @@ def run(app: typer.Typer) -> None:
     except (InputError, OSError, SolverError) as error:
         print(f"Error: {plain(error)}", file=sys.stderr)
         sys.exit(1 if isinstance(error, SolverError) else 2)
+    except MemoryError as error:
+        advice = "Give smaller or fewer images, or a bound with --memory where the command has it."
+        print(f"Error: Out of memory ({plain(error) or 'no details'}). {advice}", file=sys.stderr)
+        sys.exit(2)
     finally:
         gc.freeze()

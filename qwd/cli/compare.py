@@ -49,9 +49,14 @@ def compare(
     candidates are ranked.
     """
     from ..comparison import rank
+    from ..images.listing import SET_SUFFIXES, suffix
 
-    for output in (report, matches):
+    outputs = [output for output in (report, matches) if output]
+    for output in outputs:
         common.check_output(output, reference, *candidates)
+        # As in `--report real.npy a.npy b.npy`, where the report's name was forgotten.
+        if output.exists() and suffix(output.name) in SET_SUFFIXES:
+            raise InputError(f"{output} is a set or an image. Give the output another name.")
     if report and matches and report.resolve() == matches.resolve():
         raise InputError(f"--report and --matches both name {report}. Give each its own file.")
     with common.cluster(scheduler, workers) as client:
@@ -68,18 +73,19 @@ def compare(
             memory=memory,
             client=client,
         )
-    if report:
-        ranking.save_report(report)
-    if matches:
-        ranking.save_matches(matches)
-    if json:
-        common.print_json((ranking if len(ranking) > 1 else ranking[0]).to_dict())
-        return
-    if len(ranking) > 1:
-        print_ranking(ranking)
-    else:
-        print_comparison(ranking[0])
-    for output in filter(None, (report, matches)):
+    try:
+        if report:
+            ranking.save_report(report)
+        if matches:
+            ranking.save_matches(matches)
+    finally:  # a full disk must not cost the verdict
+        if json:
+            common.print_json((ranking if len(ranking) > 1 else ranking[0]).to_dict())
+        elif len(ranking) > 1:
+            print_ranking(ranking)
+        else:
+            print_comparison(ranking[0])
+    for output in [] if json else outputs:
         print(f"Wrote {plain(output)}")
 
 

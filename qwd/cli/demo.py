@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..errors import InputError
+from ..files import writing
 from ..terminal import plain
 from . import common
 from .compare import print_comparison
@@ -29,8 +30,11 @@ def demo(
     from ..comparison import compare
 
     common.check_output(report)
-    if out is not None and out.exists():
-        raise InputError(f"{out} exists already. Give --out the name of a new folder.")
+    if out is not None:
+        if out.exists():
+            raise InputError(f"{out} exists already. Give --out the name of a new folder.")
+        out.parent.mkdir(parents=True, exist_ok=True)
+        common.check_output(out)
     print("Drawing house numbers. The first run after installing also compiles the solver.")
     real, *candidates = sets = _draw_sets()
     if out is not None:
@@ -62,9 +66,14 @@ def _draw_sets() -> list["ImageSet"]:
 
 
 def _save(sets: list["ImageSet"], out: Path) -> None:
+    """The folder appears whole or not at all."""
+    from tempfile import TemporaryDirectory
+
     from PIL import Image
 
-    for images in sets:
-        (out / images.label).mkdir(parents=True)
-        for name, pixels in zip(images.names, images.pixels, strict=True):
-            Image.fromarray(pixels).save(out / images.label / name)
+    with writing(out), TemporaryDirectory(".partial", ".", out.parent) as scratch:
+        for images in sets:
+            (folder := Path(scratch, "sets", images.label)).mkdir(parents=True)
+            for name, pixels in zip(images.names, images.pixels, strict=True):
+                Image.fromarray(pixels).save(folder / name)
+        Path(scratch, "sets").rename(out)

@@ -9,10 +9,12 @@ import numpy as np
 
 from .. import memory
 from ..errors import InputError
+from ..files import writing
 
 _ALWAYS_FITS = 64_000_000  # bytes for which the system is not asked how much is free
 _CHUNK_VALUES = 1 << 16  # a chunk and its temporaries stay in the processor's cache
 _RELEASE_BYTES = 1 << 24
+_SPILL = "the decoded set, which is beyond the memory budget, to a temporary file in TMPDIR"
 
 
 class Budget:
@@ -20,7 +22,7 @@ class Budget:
 
     __slots__ = ("_arrays", "limit")
 
-    def __init__(self, limit: int | None) -> None:
+    def __init__(self, limit: int | str | None) -> None:
         self.limit = None if limit is None else memory.parse_amount(limit)
         self._arrays: list[weakref.ref[np.ndarray]] = []
 
@@ -58,9 +60,10 @@ class Store:
             self.array[start : start + len(rows)] = rows
         else:
             # Pages written through the map would count as this process's memory.
-            self._file.seek(start * self._row_bytes)
-            self._file.write(np.ascontiguousarray(rows, self.array.dtype).data)
-            self._file.flush()
+            with writing(_SPILL):
+                self._file.seek(start * self._row_bytes)
+                self._file.write(np.ascontiguousarray(rows, self.array.dtype).data)
+                self._file.flush()
 
     def scatter(self, places: Sequence[int], rows: np.ndarray) -> None:
         breaks = (np.flatnonzero(np.diff(places) != 1) + 1).tolist()
@@ -113,5 +116,6 @@ def _temporary_file(size: int, label: str) -> IO[bytes]:
             "Shrink the images with --size (size= in Python), or set TMPDIR to a larger disk."
         )
     file = tempfile.TemporaryFile()  # noqa: SIM115
-    file.truncate(size)
+    with writing(_SPILL):
+        file.truncate(size)
     return file

@@ -1,4 +1,6 @@
+import errno
 import json
+import os
 import subprocess
 import sys
 
@@ -8,7 +10,8 @@ from PIL import Image
 from typer.testing import CliRunner
 
 import qwd
-from qwd.cli.app import app
+import qwd.comparison
+from qwd.cli.app import app, main
 
 REAL, FRESH = (qwd.house_numbers(20, size=12, seed=seed) for seed in (0, 1))
 
@@ -65,12 +68,30 @@ def test_small_sets():
     assert "Raw distance" in text
 
 
+def test_a_full_disk_does_not_cost_the_verdict(monkeypatch, tmp_path):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full)
+    done = CliRunner().invoke(app, ["compare", "real", "few.npy", "--matches", "out.csv"])
+    assert "Raw distance" in done.stdout and "Wrote" not in done.stdout
+    assert "Cannot write out.csv: No space" in str(done.exception)
+    assert not [*tmp_path.glob("out.csv"), *tmp_path.glob(".*")]
+
+
+def test_running_out_of_memory_is_one_message(in_process, monkeypatch):
+    monkeypatch.setattr(qwd.comparison, "rank", lambda *_, **__: np.empty(1 << 60, np.uint8))
+    printed = in_process(main, "qwd", "compare", "real", "few.npy", status=2)
+    assert printed.startswith("Error: Out of memory (Unable to allocate 1.00 EiB")
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         (["missing"], "missing"),
         (["fresh.npy", "--report", "no/out.html"], "there is no folder"),
         (["fresh.npy", "--matches", "fresh.npy"], "one of the inputs"),
+        (["--report", "few.npy", "fresh.npy"], "is a set or an image"),
         (["fresh.npy", "--matches", "out", "--report", "out"], "its own file"),
     ],
 )
