@@ -8,7 +8,7 @@ import numpy as np
 
 from ..errors import InputError
 from .options import Options
-from .pixels import fit, interleave, to_rgb
+from .pixels import fit, interleave, round_to_levels, to_rgb
 from .sets import Indices, PointSet, from_pixels
 from .storage import chunks, convert
 
@@ -57,7 +57,7 @@ def read_array(array: np.ndarray, label: str, options: Options) -> PointSet:
     images = array if layout == "NHWC" else _channels_last(array, layout)
     resized = options.shape is not None and images.shape[1:3] != options.shape
     pixels = _read_pixels(images, label, options, options.shape if resized else None)
-    return from_pixels(pixels, label, None, 0, (), resized)
+    return from_pixels(pixels, label, resized=resized)
 
 
 def read_vectors(
@@ -131,8 +131,11 @@ def _read_pixels(
 
     def gather(scale: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         def step(rows: np.ndarray) -> np.ndarray:
-            rows = interleave(to_rgb(scale(rows)))
-            return rows if shape is None else np.array([fit(image, shape) for image in rows])
+            rows = to_rgb(scale(rows))
+            if shape is not None:
+                rows = np.array([fit(image, shape) for image in interleave(rows)])
+            rounded = options.eight_bit and rows.dtype != np.uint8
+            return interleave(round_to_levels(rows) if rounded else rows)
 
         return convert(images, step, options.budget, label)
 
@@ -147,7 +150,7 @@ def _read_pixels(
         pass
     _check_range(images, low, high, label)
     if (low, high) == (0, 1) and images.dtype in (np.float32, np.float64) and images.shape[3] != 4:
-        return images if ready else gather(np.asarray)
+        return images if ready and not options.eight_bit else gather(np.asarray)
     return gather(lambda rows: (rows.astype(np.float64) - low) / (high - low))
 
 

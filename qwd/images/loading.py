@@ -10,8 +10,8 @@ from ..errors import InputError
 from ..quaternion import Quaternion
 from .arrays import as_array, read_array, read_vectors
 from .options import Options, Size, check_options
-from .pixels import round_to_levels, size_mismatch
-from .sets import ImageSet, Indices, PointSet, from_pixels
+from .pixels import size_mismatch
+from .sets import ImageSet, Indices, PointSet
 from .storage import Budget, convert
 
 
@@ -22,7 +22,7 @@ def load_images(
     value_range: tuple[float, float] | None = None,
     layout: str | None = None,
     skip_unreadable: bool = False,
-    memory: int | None = None,
+    memory: int | str | None = None,
 ) -> ImageSet:
     """Read a set of images as upright 8-bit sRGB, with shape (N, H, W, 3).
 
@@ -33,8 +33,8 @@ def load_images(
         value_range: the values of black and white in arrays that are not uint8; (0, 1) for floats.
         layout: the order of an array's axes, such as "NCHW", where its shape leaves a doubt.
         skip_unreadable: list broken files in `.skipped` instead of raising.
-        memory: bytes of RAM for the pixels, by default half of what is available. A larger set
-            is mapped from a temporary file.
+        memory: the RAM for the pixels, in bytes or as text such as "2GB"; by default half of what
+            is available. A larger set is mapped from a temporary file.
 
     >>> images = load_images(np.full((5, 3, 8, 6), 0.2), size=4)
     >>> images, np.asarray(images)[0, 0, 0].tolist()
@@ -43,14 +43,12 @@ def load_images(
     options = check_options(size, value_range, layout, skip_unreadable, memory)
     if isinstance(source, ImageSet) and options.shape in (None, source.pixels.shape[1:3]):
         return source
-    found = _read(source, "the set", options)
+    found = _read(source, "the set", replace(options, eight_bit=True))
     if found.image_shape is None:
         raise InputError(
             f"{found.label} holds {_contents(found)}, not images. Give an (N, H, W, 3) array."
         )
     pixels = found.points.reshape(len(found), *found.image_shape, 3)
-    if pixels.dtype != np.uint8:
-        pixels = convert(pixels, round_to_levels, options.budget, found.label)
     return ImageSet(pixels, found.names, found.ignored, found.skipped, found.resized, found.label)
 
 
@@ -60,7 +58,7 @@ def load_points(
     value_range: tuple[float, float] | None = None,
     layout: str | None = None,
     skip_unreadable: bool = False,
-    memory: int | None = None,
+    memory: int | str | None = None,
 ) -> tuple[PointSet, ...]:
     """Read sets as (N, d) matrices of one d that are all uint8, with one divisor, or all floats.
 
@@ -88,12 +86,12 @@ def _read(source: Any, label: str, options: Options) -> PointSet:
         return read_array(source, label, options)
     if isinstance(source, ImageSet):
         label = label if source.label == "the set" else source.label
-        pixels = np.ascontiguousarray(source.pixels)
-        source = from_pixels(
-            pixels, label, source.names, source.ignored, source.skipped, source.resized
-        )
+        return _read_again(source, source.pixels, label, options)
     if isinstance(source, PointSet):
-        return _resize(source, options)
+        if source.image_shape is None:
+            return source
+        pixels = source.points.reshape(len(source), *source.image_shape, 3)
+        return _read_again(source, pixels, source.label, options)
     if isinstance(source, str | os.PathLike):
         from .paths import read_path
 
@@ -106,24 +104,20 @@ def _read(source: Any, label: str, options: Options) -> PointSet:
         source = [source]
     if hasattr(source, "readline"):
         raise InputError(f"{label} is an open file. Give its path instead.")
-    if hasattr(source, "__array__") and getattr(getattr(source, "dtype", 0), "kind", "") not in (
-        "O",
-        "U",
-    ):
+    of_objects_or_text = getattr(getattr(source, "dtype", None), "kind", "") in ("O", "U")
+    if hasattr(source, "__array__") and not of_objects_or_text:
         return read_array(as_array(source, label), label, options)
     from .sequences import read_sequence
 
     return read_sequence(source, label, options)
 
 
-def _resize(found: PointSet, options: Options) -> PointSet:
-    if found.image_shape is None or options.shape in (None, found.image_shape):
-        return found
-    pixels = found.points.reshape(len(found), *found.image_shape, 3)
-    new = read_array(pixels, found.label, replace(options, layout="NHWC", value_range=None))
-    return replace(
-        found, points=new.points, divisor=new.divisor, image_shape=new.image_shape, resized=True
-    )
+def _read_again(
+    source: ImageSet | PointSet, pixels: np.ndarray, label: str, options: Options
+) -> PointSet:
+    found = read_array(pixels, label, replace(options, layout="NHWC", value_range=None))
+    kept = {name: getattr(source, name) for name in ("names", "ignored", "skipped")}
+    return replace(found, resized=found.resized or source.resized, **kept)
 
 
 def _make_comparable(sets: list[PointSet], budget: Budget) -> tuple[PointSet, ...]:

@@ -21,10 +21,15 @@ class Options:
     layout: str | None
     skip_unreadable: bool
     budget: Budget
+    eight_bit: bool = False  # whether float images are rounded
 
 
 def check_options(
-    size: Size | None, value_range: Any, layout: Any, skip_unreadable: bool, memory: int | None
+    size: Size | None,
+    value_range: Any,
+    layout: Any,
+    skip_unreadable: bool,
+    memory: int | str | None,
 ) -> Options:
     return Options(
         None if size is None else parse_size(size)[::-1],

@@ -37,7 +37,9 @@ def interleave(pixels: np.ndarray) -> np.ndarray:
 def round_to_levels(pixels: np.ndarray) -> np.ndarray:
     """The nearest 8-bit levels to uint16 values, or to floats in [0, 1]."""
     if pixels.dtype.kind == "f":
-        return np.rint(pixels.clip(0, 1) * 255).astype(np.uint8)
+        levels = pixels.clip(0, 1)
+        levels *= 255
+        return np.rint(levels, out=levels).astype(np.uint8)
     return ((pixels.astype(np.uint32) + 128) // 257).astype(np.uint8)
 
 
