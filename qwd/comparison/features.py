@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -113,9 +114,28 @@ def feature_extractor(
     return FeatureExtractor(network, network.name, batch_size or (8 if where.type == "cpu" else 64))
 
 
+@contextmanager
+def _safe_after_fork() -> Iterator[None]:
+    """Keep a forked worker to one thread: torch would wait forever for its parent's others."""
+    import multiprocessing
+
+    import torch
+
+    threads = torch.get_num_threads()
+    if multiprocessing.parent_process() is None or multiprocessing.get_start_method() != "fork":
+        yield
+        return
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
 class _Pretrained:
     """A timm model made ready for inference."""
 
+    @_safe_after_fork()
     def __init__(self, name: str, device: torch.device, dtype: torch.dtype) -> None:
         import copy
 
@@ -139,6 +159,7 @@ class _Pretrained:
         else:
             network.to(dtype)
 
+    @_safe_after_fork()
     def __call__(self, pixels: NDArray[np.uint8]) -> torch.Tensor:
         import torch
 
@@ -147,8 +168,10 @@ class _Pretrained:
             mode = "bicubic" if self.interpolation == "bicubic" else "bilinear"
             x = torch.nn.functional.interpolate(x, self.size, mode=mode, antialias=True)
             x = x.to(self.input_dtype, memory_format=torch.channels_last)
-            return self.network.forward_head(self.network.forward_features(x), pre_logits=True)
+            maps = self.network.forward_features(x)
+            return self.network.forward_head(maps, pre_logits=True).float()
 
+    @_safe_after_fork()
     def logits(self, features: Features) -> Features:
         import torch
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import io
+import threading
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from .result import Comparison
 
 _LARGEST_PICTURE = 160
+_STYLE_LOCK = threading.Lock()  # Matplotlib's style is one global, which two reports would garble
 
 
 def save_report(results: Sequence[Comparison], path: StrPath) -> None:
@@ -61,7 +63,7 @@ def _chart(plot: Callable[..., object], result: Comparison, panel: str) -> str:
     from matplotlib.figure import Figure
 
     # The caller's style stays out of the page, and equal results give equal files.
-    with matplotlib.style.context(["default", {"svg.hashsalt": "qwd"}]):
+    with _STYLE_LOCK, matplotlib.style.context(["default", {"svg.hashsalt": "qwd"}]):
         figure, file = Figure((3.2, 1.9)), io.BytesIO()
         figure.subplots_adjust(0.05, 0.24, 0.95, 0.99)
         plot(result, panel, figure=figure)

@@ -1,3 +1,6 @@
+import multiprocessing
+import sys
+
 import huggingface_hub
 import numpy as np
 import pytest
@@ -62,6 +65,25 @@ def test_the_batch_size_changes_nothing(hub, images):
     np.testing.assert_allclose(
         feature_extractor(extract, batch_size=2)(images), extract(images), atol=1e-5
     )
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="forks only on Linux")
+def test_a_worker_forked_after_torch_used_its_threads(hub, images):
+    hub(SMALL)
+    threads, fork = torch.get_num_threads(), multiprocessing.get_context("fork")
+    torch.set_num_threads(2)
+    try:
+        expected = feature_extractor(SMALL, device="cpu")(images)
+
+        def check():
+            ours = feature_extractor(SMALL, device="cpu")(images)
+            np.testing.assert_allclose(ours, expected, atol=1e-4)
+
+        (worker := fork.Process(target=check, daemon=True)).start()
+    finally:
+        torch.set_num_threads(threads)
+    worker.join(300)
+    assert worker.exitcode == 0
 
 
 def test_pretrained_inception_is_close_to_timms_own_at_any_batch_size(images):
