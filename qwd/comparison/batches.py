@@ -1,19 +1,21 @@
 """Dealing sets into random batches of one size: the units that are compared and permuted."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
 
 from ..images import PointSet
+from ..images.parallel import Result, Task, threaded_map
 from ..images.pixels import round_to_levels
-from ..solver.euclidean import blocks
+from ..processors import cores
+from ..solver.euclidean import blocks, take
 from ..terminal import Progress
 
 FEWEST = 16  # members that each set needs for a verdict
 BATCHES = 10  # that the smallest set is dealt into
 _MOST_BATCHES = 16
+_MOST_THREADS = 4  # more would queue for the interpreter's lock
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,12 +70,16 @@ def deal(sets: Sequence[PointSet], smallest: int, seed: int) -> list[list[Batch]
     return dealt
 
 
-def all_pairs(count: int, solve: Callable[[int, int], float], view: str) -> np.ndarray:
-    """The symmetric matrix of `solve(i, j)`."""
+def on_all_cores(job: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
+    return threaded_map(job, tasks, min(cores(), _MOST_THREADS))
+
+
+def all_pairs(count: int, solved: Iterable[tuple[int, int, float]], view: str) -> np.ndarray:
+    """The symmetric matrix of the `solved` (i, j, distance)."""
     matrix = np.zeros((count, count))
     with Progress(f"Comparing {view}", count * (count - 1) / 2) as progress:
-        for i, j in combinations(range(count), 2):
-            matrix[i, j] = matrix[j, i] = solve(i, j)
+        for i, j, distance in solved:
+            matrix[i, j] = matrix[j, i] = distance
             progress.advance()
     return matrix
 
@@ -81,7 +87,7 @@ def all_pairs(count: int, solve: Callable[[int, int], float], view: str) -> np.n
 def read(found: PointSet, members: np.ndarray) -> Iterator[np.ndarray]:
     """The rows at increasing `members`, in blocks that leave no page of a mapped set behind."""
     for part in blocks(found.points, members, found.points.itemsize):
-        yield np.asarray(found.points[members[part]])
+        yield take(found.points, members[part])
 
 
 def as_images(found: PointSet, rows: np.ndarray) -> np.ndarray:

@@ -24,6 +24,7 @@ _THUMBNAIL_SIDE = 8
 _SKETCH_LENGTH = 32  # for vectors
 _NEIGHBOURS = 16  # searched for each member, times the ratio of the sets' sizes
 _MOST_NEIGHBOURS = 1 << 21  # in all
+_MOST_RATIO = 1000  # of the larger set's members that the test relabels, to the smaller's
 _LEAST_GAP, _MOST_GAP = 2.0, 16.0  # from the farthest copy to the nearest stranger
 
 
@@ -62,13 +63,17 @@ def find_copies(x: PointSet, y: PointSet, seed: int, resources: Resources) -> Co
     first_equal, sketches = _survey(x, y, seed)
     leaders, leader_of, repeats = np.unique(first_equal, return_inverse=True, return_counts=True)
     count = min(_NEIGHBOURS * round(max(n / m, m / n)), _MOST_NEIGHBOURS // (n + m))
-    left, right, gaps = _twins(sketches[leaders], max(count, _NEIGHBOURS), resources)
+    smaller, relabelled = _relabelled_members(n, m, seed)
+    search = _Search(sketches[leaders], max(count, _NEIGHBOURS), resources)
+    left, right, gaps = search.twins(leader_of[smaller])
+    if len(left) or (repeats[leader_of[smaller]] > 1).any():  # or else no family can be mixed
+        left, right, gaps = search.twins(leader_of[relabelled])
 
     family = _components(len(leaders), left, right)
     weights = np.zeros(len(leaders))
     np.maximum.at(weights, family[left], np.log2(gaps))
     weights[family[repeats > 1]] = math.log2(_MOST_GAP)
-    p_value = _test_mixing(family[leader_of], weights, n, seed)
+    p_value = _test_mixing(family[leader_of], weights, smaller, relabelled, seed)
 
     # A leader in x stands for itself; one in y, for its closest twin in x.
     original = np.where(leaders < n, leaders, -1)
@@ -83,6 +88,17 @@ def find_copies(x: PointSet, y: PointSet, seed: int, resources: Resources) -> Co
     return Copies(p_value, distinct, rows[columns][order], columns[order], distances[order])
 
 
+def _relabelled_members(n: int, m: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """The smaller set, and it with the members of the larger that may trade places with it.
+
+    A random part of a far larger set keeps the test exact, and spares comparing all of that set
+    with itself.
+    """
+    smaller, larger = sorted(np.split(np.arange(n + m), [n]), key=len)
+    part = np.random.default_rng([seed, 6]).permutation(larger)[: _MOST_RATIO * len(smaller)]
+    return smaller, np.concatenate([smaller, part])
+
+
 def _survey(x: PointSet, y: PointSet, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """For each of the pooled members, the first that equals it, and a short sketch."""
     dtype = np.result_type(x.points, y.points)
@@ -92,8 +108,9 @@ def _survey(x: PointSet, y: PointSet, seed: int) -> tuple[np.ndarray, np.ndarray
     with Progress("Looking for copies", len(x) + len(y)) as progress:
         for found in (x, y):
             for rows in read(found, np.arange(len(found))):
-                for row in np.add(rows, 0, dtype=dtype):  # the sum turns -0.0 into 0.0
-                    digest = hashlib.sha256(row.data).digest()
+                # The sum turns -0.0 into 0.0.
+                for row in rows if dtype == np.uint8 else np.add(rows, 0, dtype=dtype):
+                    digest = hashlib.sha256(row).digest()
                     first_equal.append(seen.setdefault(digest, len(first_equal)))
                 if x.image_shape and y.image_shape:
                     sketches.append(_thumbnails(as_images(found, rows)))
@@ -129,26 +146,43 @@ def _projections(rows: np.ndarray, seed: int) -> np.ndarray:
     return np.add.reduceat(rows * signs, np.arange(_SKETCH_LENGTH) * depth // _SKETCH_LENGTH, 1)
 
 
-def _twins(sketches: np.ndarray, count: int, resources: Resources) -> tuple[np.ndarray, ...]:
-    """Pairs that are far closer to each other than either is to the rest, and by what factor.
+class _Search:
+    """Twins: members that are far closer to each other than either is to the rest."""
 
-    Each pair appears in both orders; a member's closest twin comes first.
-    """
-    total = len(sketches)
-    if total < 3:
-        return np.zeros(0, int), np.zeros(0, int), np.zeros(0)
-    neighbours, lengths = nearest(sketches, sketches, min(count + 1, total), resources=resources)
-    # Among equal sketches a member need not be its own nearest.
-    others = neighbours != np.arange(total)[:, None]
-    others[others.all(axis=1), -1] = False
-    neighbours, lengths = (table[others].reshape(total, -1) for table in (neighbours, lengths))
-    inner = np.maximum(lengths[:, :-1], lengths[:, 1:] / _MOST_GAP)
-    jumps = np.divide(lengths[:, 1:], inner, out=np.ones_like(inner), where=inner > 0)
-    gaps = np.maximum.accumulate(jumps[:, ::-1], axis=1)[:, ::-1]  # the widest beyond each
-    left, place = np.nonzero(gaps >= _LEAST_GAP)
-    right = neighbours[left, place].astype(np.int64)
-    mutual = np.isin(left * total + right, right * total + left)
-    return left[mutual], right[mutual], gaps[left, place][mutual]
+    def __init__(self, sketches: np.ndarray, count: int, resources: Resources) -> None:
+        self.sketches, self.count = sketches, min(count, len(sketches) - 1)
+        self.resources = resources
+        self.searched = np.full(len(sketches), len(sketches) < 3)  # two members have no rest
+        self.found = [(np.zeros(0, int), np.zeros(0, int), np.zeros(0))]
+
+    def twins(self, members: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The pairs in the families of `members` and of earlier calls, and their gaps.
+
+        Each pair appears in both orders; a member's closest twin comes first.
+        """
+        while len(members := np.unique(members[~self.searched[members]])):
+            self.searched[members] = True
+            self.found.append(self._before_a_gap(members))
+            members = self.found[-1][1]
+        left, right, gaps = map(np.concatenate, zip(*self.found, strict=True))
+        total = len(self.sketches)
+        mutual = np.isin(left * total + right, right * total + left)
+        return left[mutual], right[mutual], gaps[mutual]
+
+    def _before_a_gap(self, members: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each member beside its neighbours that a gap parts from the rest, and by what factor."""
+        neighbours, lengths = nearest(
+            self.sketches[members], self.sketches, self.count + 1, resources=self.resources
+        )
+        # Among equal sketches a member need not be its own nearest.
+        others = neighbours != members[:, None]
+        others[others.all(axis=1), -1] = False
+        neighbours, lengths = (t[others].reshape(-1, self.count) for t in (neighbours, lengths))
+        inner = np.maximum(lengths[:, :-1], lengths[:, 1:] / _MOST_GAP)
+        jumps = np.divide(lengths[:, 1:], inner, out=np.ones_like(inner), where=inner > 0)
+        gaps = np.maximum.accumulate(jumps[:, ::-1], axis=1)[:, ::-1]  # the widest beyond each
+        where = np.nonzero(gaps >= _LEAST_GAP)
+        return members[where[0]], neighbours[where].astype(np.int64), gaps[where]
 
 
 def _components(count: int, left: np.ndarray, right: np.ndarray) -> np.ndarray:
@@ -160,26 +194,30 @@ def _components(count: int, left: np.ndarray, right: np.ndarray) -> np.ndarray:
     return csgraph.connected_components(graph, directed=False)[1]
 
 
-def _test_mixing(family: np.ndarray, weights: np.ndarray, n: int, seed: int) -> float:
+def _test_mixing(
+    family: np.ndarray, weights: np.ndarray, smaller: np.ndarray, relabelled: np.ndarray, seed: int
+) -> float:
     """The p-value of the total weight of the families that have members in both sets."""
-    sizes = np.bincount(family, minlength=len(weights))
-    several = sizes > 1
-    in_x = np.bincount(family[:n], minlength=len(weights))[several]
-    sizes, weights = sizes[several], weights[several]
+    sizes, in_smaller, movable = (
+        np.bincount(members, minlength=len(weights))
+        for members in (family, family[smaller], family[relabelled])
+    )
+    mixable = (sizes > 1) & (movable > 0)
+    sizes, weights, movable = sizes[mixable], weights[mixable], movable[mixable]
 
-    def mixed(in_x: np.ndarray) -> np.ndarray:
-        return ((in_x > 0) & (in_x < sizes)) @ weights
+    def mixed(in_smaller: np.ndarray) -> np.ndarray:
+        return ((in_smaller > 0) & (in_smaller < sizes)) @ weights
 
-    if not (observed := mixed(in_x)):
+    if not (observed := mixed(in_smaller[mixable])):
         return 1.0
-    draws = _relabelled(np.append(sizes, len(family) - sizes.sum()), n, seed)
+    draws = _draws(np.append(movable, len(relabelled) - movable.sum()), len(smaller), seed)
     as_many = sum(np.count_nonzero(mixed(part[:, :-1]) >= observed * (1 - 1e-9)) for part in draws)
     return float((1 + as_many) / _RELABELLINGS)
 
 
-def _relabelled(sizes: np.ndarray, n: int, seed: int) -> Iterator[np.ndarray]:
-    """How many members of each family land in x when all members are relabelled at random."""
+def _draws(sizes: np.ndarray, count: int, seed: int) -> Iterator[np.ndarray]:
+    """How many of each family are among `count` members drawn at random, for each relabelling."""
     generator = np.random.default_rng([seed, 5])
     method: Any = "count" if len(sizes) > sizes.sum() / 20 else "marginals"
     for part in np.array_split(np.arange(_RELABELLINGS - 1), 40):
-        yield generator.multivariate_hypergeometric(sizes, n, len(part), method=method)
+        yield generator.multivariate_hypergeometric(sizes, count, len(part), method=method)

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from itertools import combinations
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ..solver import pairwise_distances, transport_from_costs
 from ..terminal import Progress
-from .batches import Batch, Distances, all_pairs
+from .batches import Batch, Distances, all_pairs, on_all_cores
 from .codebook import Codebook
 
 Describe = Callable[[np.ndarray, int], np.ndarray]  # (images, stride) -> float32 (d, count)
@@ -53,38 +54,50 @@ def patches(images: np.ndarray, stride: int) -> np.ndarray:
     """Each 3x3 patch's amplitude in five bands, in octaves above one 8-bit level."""
     planes = np.ascontiguousarray(images.transpose(3, 1, 2, 0))
     windows = sliding_window_view(planes, (PATCH_SIDE, PATCH_SIDE), axis=(1, 2))
-    values = windows[:, ::stride, ::stride].transpose(0, 4, 5, 1, 2, 3)
-    coefficients = _PATCH_BASIS @ values.astype(np.float32, order="C").reshape(27, -1)
+    # A product for each row of patches is too small for BLAS to set its threads against ours.
+    values = windows[:, ::stride, ::stride].transpose(1, 0, 4, 5, 2, 3)
+    coefficients = _PATCH_BASIS @ values.astype(np.float32, order="C").reshape(len(values), 27, -1)
     energies = _BANDS @ np.square(coefficients, out=coefficients)
     energies += 1
-    return (_BALANCE / 2) @ np.log2(energies, out=energies)
+    balanced = (_BALANCE / 2) @ np.log2(energies, out=energies)
+    return balanced.swapaxes(0, 1).reshape(len(_BANDS), -1)
 
 
-def histogram_distances(batches: Sequence[Batch], describe: Describe, seed: int) -> Distances:
-    """Distances between the batches' clouds, gathered in cells that know nothing of the labels."""
+def count_cells(
+    batches: Sequence[Batch], describe: Describe, seed: int
+) -> tuple[np.ndarray, np.ndarray, int]:
+    """Each batch's histogram in cells that know nothing of labels, their centres, the stride."""
     size, area = len(batches[0]), batches[0].source.points.shape[1] // 3
     stride = _stride(area, min(_MOST_POINTS_AN_IMAGE, _MOST_POINTS_A_BATCH / size))
     codebook = Codebook.learn(_sample(batches, describe, area, seed))
+
+    def count(batch: Batch) -> np.ndarray:
+        return np.sum([codebook.count(cloud) for cloud in _clouds(batch, describe, stride)], axis=0)
+
     counts = []
     with Progress(f"Counting {describe.__name__}", len(batches)) as progress:
-        for batch in batches:
-            counts.append(sum(map(codebook.count, _clouds(batch, describe, stride))))
+        for histogram in on_all_cores(count, batches):
+            counts.append(histogram)
             progress.advance()
-    histograms = np.array(counts)
-    costs = pairwise_distances(codebook.centres, codebook.centres)
+    return np.array(counts), codebook.centres, stride
 
-    def solve(i: int, j: int) -> float:
+
+def histogram_distances(batches: Sequence[Batch], describe: Describe, seed: int) -> Distances:
+    """Distances between the batches' clouds, gathered in cells."""
+    histograms, centres, stride = count_cells(batches, describe, seed)
+    costs, total = pairwise_distances(centres, centres), histograms[0].sum()
+
+    def solve(pair: tuple[int, int]) -> tuple[int, int, float]:
         # Under a metric, the mass that two histograms share stays where it is.
-        surplus = histograms[i] - histograms[j]
-        sources, targets = np.flatnonzero(surplus > 0), np.flatnonzero(surplus < 0)
-        if not len(sources):
-            return 0.0
-        moved = transport_from_costs(
-            costs[sources][:, targets], surplus[sources], -surplus[targets]
-        )
-        return moved.distance * surplus[sources].sum() / histograms[i].sum()
+        surplus = histograms[pair[0]] - histograms[pair[1]]
+        more, less = surplus > 0, surplus < 0
+        if not more.any():
+            return *pair, 0.0
+        moved = transport_from_costs(costs[more][:, less], surplus[more], -surplus[less])
+        return *pair, moved.distance * surplus[more].sum() / total
 
-    return Distances(all_pairs(len(batches), solve, describe.__name__), size, stride)
+    solved = on_all_cores(solve, combinations(range(len(batches)), 2))
+    return Distances(all_pairs(len(batches), solved, describe.__name__), len(batches[0]), stride)
 
 
 def _stride(area: int, most: float) -> int:

@@ -134,7 +134,7 @@ def debiased_distance(
         raise InputError(f"{smallest.label} has one member. A debiased distance needs at least 2.")
     of_x, of_y = deal(sets, len(smallest), seed)
     in_x = np.arange(len(of_x + of_y)) < len(of_x)
-    return float(scores(pixel_distances(of_x + of_y, resources).matrix, in_x, ~in_x))
+    return float(scores(pixel_distances(of_x + of_y).matrix, in_x, ~in_x))
 
 
 def _checked_seed(seed: Any) -> int:
@@ -172,7 +172,7 @@ def _judge(
     for y, of_y in zip(sets[1:], of_candidates, strict=True):
         transport, views = solve_sets(x, y, resources=resources), {}
         if min(len(x), len(y)) >= FEWEST:
-            measured = _measure(of_x + of_y, seed, resources)
+            measured = _measure(of_x + of_y, seed)
             if extractor:
                 measured["features"] = feature_distances(features_of_x + extract(of_y, extractor))
             views = judge_views(measured, len(of_x), len(of_y), seed)
@@ -192,8 +192,8 @@ def _labelled(sets: Sequence[PointSet], names: Sequence[str | None]) -> list[Poi
     return labelled
 
 
-def _measure(batches: list[Batch], seed: int, resources: Resources) -> dict[str, Distances]:
-    measured = {"pixels": pixel_distances(batches, resources)}
+def _measure(batches: list[Batch], seed: int) -> dict[str, Distances]:
+    measured = {"pixels": pixel_distances(batches)}
     shape = batches[0].source.image_shape
     if shape and batches[-1].source.image_shape:
         measured["colours"] = histogram_distances(batches, colours, seed)

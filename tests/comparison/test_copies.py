@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 
 import qwd
+from qwd.comparison import copies as module
 from qwd.comparison.copies import find_copies
 from qwd.images import load_points
-from qwd.solver import Resources
+from qwd.solver import Resources, nearest
 
 POOL = qwd.house_numbers(800, size=16)
 REAL, FRESH = POOL[:400], POOL[400:]
@@ -65,3 +66,22 @@ def test_flat_images_are_near_everything_but_copy_nothing():
 
 def test_repeats_are_counted():
     assert copies(REAL, np.tile(FRESH[:20], (5, 1, 1, 1))).distinct == (400, 20)
+
+
+@pytest.mark.parametrize("swapped", [False, True])
+def test_a_far_larger_set_is_not_compared_with_itself(swapped, monkeypatch):
+    searched = []
+
+    def counted(members, *arguments, **options):
+        searched.append(len(members))
+        return nearest(members, *arguments, **options)
+
+    def search(few):
+        searched.clear()
+        return copies(POOL[16:], few) if swapped else copies(few, POOL[16:])
+
+    monkeypatch.setattr(module, "nearest", counted)
+    monkeypatch.setattr(module, "_MOST_RATIO", 10)
+    assert (search(POOL[:16]).p_value, sum(searched) < 32) == (1, True)
+    found = search(noisy(POOL[8:24]))
+    assert (found.near, found.excessive, sum(searched) < 200) == (8, True, True)
