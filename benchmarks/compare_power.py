@@ -7,7 +7,7 @@ import numpy as np
 import qwd
 from benchmarks import compare_cases as cases
 from benchmarks.harness import header, parser, row
-from qwd.comparison import histograms
+from qwd.comparison import clouds, histograms
 from qwd.comparison.batches import deal
 from qwd.comparison.permutation import judge_views
 from qwd.images import load_points
@@ -66,7 +66,7 @@ def view_score(x: np.ndarray, y: np.ndarray, view: str) -> float:
     if view == "pixels":
         return qwd.debiased_distance(x, y)
     of_x, of_y = deal(load_points(x, y), len(x), seed=0)
-    measured = histograms.histogram_distances(of_x + of_y, getattr(histograms, view), seed=0)
+    measured = histograms.histogram_distances(of_x + of_y, getattr(clouds, view), seed=0)
     return judge_views({view: measured}, len(of_x), len(of_y), seed=0)[view].score
 
 

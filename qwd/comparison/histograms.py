@@ -1,11 +1,10 @@
-"""Views in which an image is a cloud of points: its colours, or its patches."""
+"""Views in which a batch is a histogram of its colours, or of its patches."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from ..solver import pairwise_distances, transport_from_costs
 from ..terminal import Progress
@@ -14,53 +13,10 @@ from .codebook import Codebook
 
 Describe = Callable[[np.ndarray, int], np.ndarray]  # (images, stride) -> float32 (d, count)
 
-PATCH_SIDE = 3
 _MOST_POINTS_AN_IMAGE = 1 << 18
 _MOST_POINTS_A_BATCH = 1 << 21
-_CHUNK_POINTS = 1 << 13  # described at a time, within the processor's cache
+_CHUNK_POINTS = 1 << 14  # described at a time, within the processor's cache
 _SAMPLE_IMAGES, _SAMPLE_POINTS = 32, 2048  # that each batch lends to the codebook
-
-# Orthonormal mean, slope and curvature of three values; of (R, G, B), grey and two chroma axes.
-_BASIS = np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]) / np.sqrt([[3], [2], [6]])
-_PATCH_BASIS = np.kron(_BASIS, np.kron(_BASIS, _BASIS)).astype(np.float32)
-
-
-def _bands() -> np.ndarray:
-    """Which of a patch's 27 coefficients count towards each band of detail."""
-    colour, down, across = np.indices((3, 3, 3)).reshape(3, -1)
-    grey, order = colour == 0, down + across
-    bands = [
-        grey & (down == 0) & (across > 0),
-        grey & (down > 0) & (across == 0),
-        grey & (order == 2),
-        grey & (order > 2),
-        ~grey & (order > 0),
-    ]
-    return np.array(bands, np.float32)
-
-
-_BANDS = _bands()
-# Images differ most in their overall amount of detail, which must not drown the bands' balance.
-_BALANCE = (np.eye(len(_BANDS)) - 0.4 / len(_BANDS)).astype(np.float32)
-
-
-def colours(images: np.ndarray, stride: int) -> np.ndarray:
-    """Pixels as pure quaternions, rotated onto axes along which real colours split well."""
-    pixels = images[:, ::stride, ::stride].reshape(-1, 3)
-    return (_BASIS / 255).astype(np.float32) @ pixels.T.astype(np.float32)
-
-
-def patches(images: np.ndarray, stride: int) -> np.ndarray:
-    """Each 3x3 patch's amplitude in five bands, in octaves above one 8-bit level."""
-    planes = np.ascontiguousarray(images.transpose(3, 1, 2, 0))
-    windows = sliding_window_view(planes, (PATCH_SIDE, PATCH_SIDE), axis=(1, 2))
-    # A product for each row of patches is too small for BLAS to set its threads against ours.
-    values = windows[:, ::stride, ::stride].transpose(1, 0, 4, 5, 2, 3)
-    coefficients = _PATCH_BASIS @ values.astype(np.float32, order="C").reshape(len(values), 27, -1)
-    energies = _BANDS @ np.square(coefficients, out=coefficients)
-    energies += 1
-    balanced = (_BALANCE / 2) @ np.log2(energies, out=energies)
-    return balanced.swapaxes(0, 1).reshape(len(_BANDS), -1)
 
 
 def count_cells(
@@ -116,8 +72,12 @@ def _sample(batches: Sequence[Batch], describe: Describe, area: int, seed: int) 
     """Equally many points of every batch: relabelling the batches changes nothing."""
     generator = np.random.default_rng([seed, 2])
     stride = _stride(area, 16 * _SAMPLE_POINTS / min(len(batches[0]), _SAMPLE_IMAGES))
-    parts = []
-    for batch in batches:
-        points = np.hstack(list(_clouds(batch.first(_SAMPLE_IMAGES), describe, stride)))
-        parts.append(points[:, generator.integers(points.shape[1], size=_SAMPLE_POINTS)])
-    return np.ascontiguousarray(np.hstack(parts))
+
+    def cloud(batch: Batch) -> np.ndarray:
+        return np.hstack(list(_clouds(batch.first(_SAMPLE_IMAGES), describe, stride)))
+
+    parts = [
+        points.take(generator.integers(points.shape[1], size=_SAMPLE_POINTS), axis=1)
+        for points in on_all_cores(cloud, batches)
+    ]
+    return np.hstack(parts)

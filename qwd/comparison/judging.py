@@ -14,9 +14,10 @@ from ..images import ImageSet, PointSet, load_points
 from ..images.options import Size
 from ..solver import Resources
 from .batches import FEWEST, Batch, Distances, deal
+from .clouds import PATCH_SIDE, colours, patches
 from .copies import find_copies
 from .features import feature_extractor
-from .histograms import PATCH_SIDE, colours, histogram_distances, patches
+from .histograms import histogram_distances
 from .permutation import judge_views, scores
 from .result import Comparison, Ranking
 from .vectors import extract, feature_distances, pixel_bytes, pixel_distances

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
+from scipy.fft import dctn
 
 import qwd
-from qwd.comparison import histograms
+from qwd.comparison import clouds, histograms
 from qwd.comparison.batches import deal
 from qwd.comparison.codebook import CELLS, Codebook
 from qwd.images import load_points
@@ -22,19 +23,33 @@ def test_colours_of_a_small_palette_give_the_exact_distance_between_pixels():
     images = random.integers(256, size=(5, 3), dtype=np.uint8)[random.integers(5, size=(4, 6, 7))]
     batches, _ = deal(load_points(images, images), 20, seed=0)
     first, second = (batch.points().reshape(-1, 3) / 255 for batch in batches)
-    measured = histograms.histogram_distances(batches, histograms.colours, seed=0)
+    measured = histograms.histogram_distances(batches, clouds.colours, seed=0)
     assert measured.matrix[0, 1] == pytest.approx(qwd.distance(first, second), rel=1e-5)
 
 
 def test_patches_ignore_a_cast_and_see_direction():
     images = np.random.default_rng(0).integers(200, size=(2, 5, 6, 3), dtype=np.uint8)
-    described = histograms.patches(images, 1)
+    described = clouds.patches(images, 1)
     assert described.shape == (5, 2 * 3 * 4)
     cast = images + np.array([50, 0, 9], np.uint8)
-    assert histograms.patches(cast, 1) == pytest.approx(described, abs=1e-4)
+    assert clouds.patches(cast, 1) == pytest.approx(described, abs=1e-4)
     stripes = np.broadcast_to(images[:1, :1, :, :1], (1, 6, 6, 3))
-    assert histograms.patches(stripes, 1).mean(axis=1).argmax() == 0
-    assert histograms.patches(stripes.swapaxes(1, 2), 1).mean(axis=1).argmax() == 1
+    assert clouds.patches(stripes, 1).mean(axis=1).argmax() == 0
+    assert clouds.patches(stripes.swapaxes(1, 2), 1).mean(axis=1).argmax() == 1
+
+
+@pytest.mark.parametrize("stride", [1, 3, 5])
+def test_patches_are_bands_of_the_cosine_transform(stride):
+    image = np.random.default_rng(0).integers(256, size=(20, 23, 3), dtype=np.uint8)
+    expected = []
+    for row in range(0, 18, stride):
+        for column in range(0, 21, stride):
+            energy = dctn(image[row : row + 3, column : column + 3], norm="ortho") ** 2
+            grey, order = energy[..., 0], np.add.outer(range(3), range(3))
+            bands = grey[0, 1:], grey[1:, 0], grey[order == 2], grey[order > 2]
+            octaves = np.log2([1 + band.sum() for band in (*bands, energy[order > 0, 1:])]) / 2
+            expected.append(octaves - 0.4 * octaves.mean())
+    assert clouds.patches(image[None], stride).T == pytest.approx(np.array(expected), abs=1e-3)
 
 
 def test_large_images_are_sampled_and_the_notes_say_so(monkeypatch):
