@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -42,9 +44,7 @@ def loss(
     x, y = x.reshape(len(x), -1).to(dtype), y.reshape(len(y), -1).to(dtype)
     plan = _optimal_plan(x.detach(), y.detach(), weights_x, weights_y)
     order = np.argsort(plan.rows, kind="stable")
-    lengths = torch.linalg.vector_norm(
-        _select(x, plan.rows[order]) - _select(y, plan.columns[order]), dim=1
-    )
+    lengths = _row_norms()(_select(x, plan.rows[order]) - _select(y, plan.columns[order]))
     value = (lengths * lengths.new_tensor(plan.masses[order])).sum()
     for weights, potential in ((weights_x, plan.f), (weights_y, plan.g)):
         if isinstance(weights, torch.Tensor) and weights.requires_grad:
@@ -77,6 +77,26 @@ def _costs(x: torch.Tensor, y: torch.Tensor) -> torch.Tensor | None:
     least = _LEAST_SHARE[x.element_size()] * norms_x + torch.finfo(x.dtype).tiny
     accurate = (squares.amin(dim=1) > least).all() and squares.max().isfinite()
     return squares.sqrt_() if accurate else None
+
+
+@cache
+def _row_norms() -> Callable[[torch.Tensor], torch.Tensor]:
+    """Each row's length. The gradient takes one pass over the rows; torch's own takes three."""
+    import torch
+
+    class RowNorms(torch.autograd.Function):
+        @staticmethod
+        def forward(context: Any, rows: torch.Tensor) -> torch.Tensor:
+            lengths = torch.linalg.vector_norm(rows, dim=1)
+            context.save_for_backward(rows, lengths)
+            return lengths
+
+        @staticmethod
+        def backward(context: Any, slopes: torch.Tensor) -> torch.Tensor:
+            rows, lengths = context.saved_tensors
+            return rows * (slopes / lengths.masked_fill(lengths == 0, torch.inf))[:, None]
+
+    return RowNorms.apply
 
 
 def _select(batch: torch.Tensor, index: np.ndarray) -> torch.Tensor:
