@@ -65,7 +65,7 @@ def compare(
     """
     resources = Resources.checked(device, memory, client)
     reading = reading_options(size, value_range, layout, skip_unreadable)
-    return _judge([x, y], [None], _checked_seed(seed), features, reading, resources)[0]
+    return _judge([x, y], [], _checked_seed(seed), features, reading, resources)[0]
 
 
 def rank(
@@ -96,11 +96,10 @@ def rank(
     one_set = isinstance(candidates, str | os.PathLike | ImageSet) or hasattr(candidates, "shape")
     if one_set or not isinstance(candidates, Iterable):
         raise InputError("candidates must be a list or a dict of sets. For one set, use compare.")
-    named = isinstance(candidates, Mapping)
+    names = [str(name) for name in candidates] if isinstance(candidates, Mapping) else []
     sources = list(candidates.values() if isinstance(candidates, Mapping) else candidates)
     if not sources:
         raise InputError("candidates is empty. Give at least one set.")
-    names = [str(name) for name in candidates] if named else [None] * len(sources)
     resources = Resources.checked(device, memory, client)
     reading = reading_options(size, value_range, layout, skip_unreadable)
     seed = _checked_seed(seed)
@@ -146,7 +145,7 @@ def _checked_seed(seed: Any) -> int:
 
 def _judge(
     sources: Sequence[Any],
-    names: Sequence[str | None],
+    names: Sequence[str],
     seed: int,
     features: Features,
     reading: dict[str, Any],
@@ -157,7 +156,7 @@ def _judge(
     if features is not None:  # first, so that a wrong name costs no wait
         device = "cpu" if resources.device == "torch" else resources.device
         extractor = feature_extractor(features, device=device)
-    sets = _labelled(load_points(*sources, **reading, memory=resources.room_for_pixels()), names)
+    sets = _read(sources, names, reading, resources)
     x = sets[0]
     if extractor and (plain := [found for found in sets if found.image_shape is None]):
         raise InputError(f"features need images, but {plain[0].label} holds vectors.")
@@ -183,14 +182,16 @@ def _judge(
     return results
 
 
-def _labelled(sets: Sequence[PointSet], names: Sequence[str | None]) -> list[PointSet]:
-    """Sets that came without a path or a name are called by their roles."""
-    labelled = []
-    for place, (found, name) in enumerate(zip(sets, [None, *names], strict=True)):
-        if name is None and found.label in ("x", "y", f"set {place + 1}"):
-            name = "candidate" + f" {place}" * (len(sets) > 2) if place else "reference"
-        labelled.append(found if name is None else replace(found, label=name))
-    return labelled
+def _read(
+    sources: Sequence[Any], names: Sequence[str], reading: dict[str, Any], resources: Resources
+) -> list[PointSet]:
+    """Candidates are called by their `names`, or else by their paths, or else by their roles."""
+    roles = [f"candidate {n}" for n in range(1, len(sources))] if sources[2:] else ["candidate"]
+    labels = ["reference", *(names or roles)]
+    x, *others = load_points(*sources, **reading, memory=resources.room_for_pixels(), labels=labels)
+    if names:
+        others = [replace(found, label=name) for found, name in zip(others, names, strict=True)]
+    return [x, *others]
 
 
 def _measure(batches: list[Batch], seed: int) -> dict[str, Distances]:

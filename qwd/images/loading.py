@@ -1,6 +1,7 @@
 """Reading sets of any kind, and bringing several to a common form."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -59,19 +60,21 @@ def load_points(
     layout: str | None = None,
     skip_unreadable: bool = False,
     memory: int | str | None = None,
+    labels: Sequence[str] = (),
 ) -> tuple[PointSet, ...]:
     """Read sets as (N, d) matrices of one d that are all uint8, with one divisor, or all floats.
 
     A source is anything that `load_images` takes, a real (N, d) array or a `Quaternion` array.
     The options are those of `load_images`; `memory` covers all the sets together. Float images
-    stay floats, unless every value of the set is a whole 8-bit level.
+    stay floats, unless every value of the set is a whole 8-bit level. Messages call a set that has
+    no path by its entry in `labels`.
 
     >>> x, y = load_points(np.zeros((5, 2, 2, 3), np.uint8), np.ones((7, 3, 2, 2)))
     >>> y.points.shape, y.points.dtype.name, y.divisor
     ((7, 12), 'uint8', 255.0)
     """
     options = check_options(size, value_range, layout, skip_unreadable, memory)
-    labels = "xy" if len(sources) <= 2 else [f"set {n + 1}" for n in range(len(sources))]
+    labels = labels or ("xy" if len(sources) < 3 else [f"set {n + 1}" for n in range(len(sources))])
     sets = [_read(source, labels[n], options) for n, source in enumerate(sources)]
     for other in sets[1:]:
         if not (

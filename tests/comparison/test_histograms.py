@@ -49,7 +49,7 @@ def test_patches_are_bands_of_the_cosine_transform(stride):
             bands = grey[0, 1:], grey[1:, 0], grey[order == 2], grey[order > 2]
             octaves = np.log2([1 + band.sum() for band in (*bands, energy[order > 0, 1:])]) / 2
             expected.append(octaves - 0.4 * octaves.mean())
-    assert clouds.patches(image[None], stride).T == pytest.approx(np.array(expected), abs=1e-3)
+    np.testing.assert_allclose(clouds.patches(image[None], stride).T, expected, atol=1e-3)
 
 
 def test_large_images_are_sampled_and_the_notes_say_so(monkeypatch):

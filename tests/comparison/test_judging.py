@@ -144,6 +144,7 @@ def test_features_of_the_reference_are_extracted_once():
         (lambda: qwd.rank(REAL, FRESH), "list or a dict"),
         (lambda: qwd.rank(REAL, "folder"), "list or a dict"),
         (lambda: qwd.rank(REAL, []), "empty"),
+        (lambda: qwd.rank(REAL, {"run 7": FRESH * np.nan}), "run 7 holds NaN"),
         (lambda: qwd.debiased_distance(REAL, FRESH[:1]), "y has one member"),
     ],
 )
