@@ -28,7 +28,7 @@ def threaded_map(
     """Like `Executor.map`, which would draw all of `tasks` ahead."""
     from concurrent.futures import Future, ThreadPoolExecutor
 
-    pool = ThreadPoolExecutor(workers, "qwd-decode")
+    pool = ThreadPoolExecutor(workers, "qwd")
     running: deque[Future[Result]] = deque()
     try:
         for task in tasks:

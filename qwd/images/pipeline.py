@@ -25,6 +25,7 @@ _BATCH_BYTES = 1 << 22
 _MAX_WORKERS = 16
 _PIXELS_IN_FLIGHT = 100_000_000  # across all workers, each of which holds a few copies
 _FORK_FROM_IMAGES = 2000
+_MOST_PIPED_BYTES = 128 * 128 * 3  # of an image; threads are faster for larger ones
 _TINY_PIXELS = 48 * 48
 
 Content = bytes | np.ndarray | Exception
@@ -104,7 +105,8 @@ def _decode_all(listing: Listing, shape: tuple[int, int] | None) -> Generator[_B
     step = max(1, min(_BATCH_IMAGES, _BATCH_PIXELS // probe.largest))
     tasks = [order[start : start + step] for start in range(0, len(order), step)]
     workers = min(cores(), _MAX_WORKERS, len(tasks), _PIXELS_IN_FLIGHT // probe.largest)
-    fork = len(order) >= _FORK_FROM_IMAGES and not listing.serial and parallel.can_fork()
+    many_small = len(order) >= _FORK_FROM_IMAGES and probe.pixels.size <= _MOST_PIPED_BYTES
+    fork = many_small and not listing.serial and parallel.can_fork()
     if not fork and probe.largest < _TINY_PIXELS:
         # Threads queue for the interpreter's lock between tiny images, above all between JPEGs.
         workers = min(workers, 2 if suffix(listing.names[0]) == "png" else 1)
