@@ -1,5 +1,7 @@
-"""Reading sets: qwd beside a plain Pillow loop, which must give the same pixels."""
+"""Reading sets: qwd beside Pillow, in a loop and on all cores, which must give the same pixels."""
 
+import io
+import multiprocessing
 import os
 import subprocess
 import sys
@@ -7,15 +9,16 @@ import tarfile
 import tempfile
 import zipfile
 from functools import partial
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 import numpy as np
-from harness import duration, header, measure, parser, row
 from PIL import Image
 
-from qwd.images import house_numbers, load_images, load_points
+from benchmarks.harness import duration, header, measure, parser, row
+from qwd import load_images
 
-SECONDS = 1.0
+SECONDS = 0.5
 PILLOW_SCRIPT = """
 import sys, pathlib, numpy, PIL.Image
 files = sorted(pathlib.Path(sys.argv[1]).iterdir())
@@ -24,36 +27,46 @@ numpy.stack([numpy.asarray(PIL.Image.open(file).convert("RGB")) for file in file
 QWD_SCRIPT = "import sys, qwd; qwd.load_images(sys.argv[1])"
 
 
-def pillow_loop(path, side=None):
-    def read(file):
-        with file:
-            image = Image.open(file).convert("RGB")
-        if side:
-            short = min(image.size)
-            left, top = (image.width - short) // 2, (image.height - short) // 2
-            image = image.crop((left, top, left + short, top + short)).resize((side, side))
-        return np.asarray(image)
+def pillow_image(side, entry):
+    name, content = entry
+    image = Image.open(name if content is None else io.BytesIO(content))
+    image = image if image.mode == "RGB" else image.convert("RGB")
+    if side:
+        short = min(image.size)
+        left, top = (image.width - short) // 2, (image.height - short) // 2
+        if left or top:
+            image = image.crop((left, top, left + short, top + short))
+        image = image.resize((side, side))
+    return name, np.asarray(image)
 
-    def images(names):
-        return sorted(name for name in names if name.endswith((".jpg", ".png")))
 
+def entries(path):
+    """Each image's name and, in an archive, its bytes."""
+    endings = (".jpg", ".png")
     if path.is_dir():
-        files = images(map(str, path.rglob("*")))
-        return np.stack([read(Path(file).open("rb")) for file in files])
-    if path.suffix == ".zip":
+        for folder, _, names in os.walk(path):
+            yield from ((f"{folder}/{name}", None) for name in names if name.endswith(endings))
+    elif path.suffix == ".zip":
         with zipfile.ZipFile(path) as archive:
-            return np.stack([read(archive.open(name)) for name in images(archive.namelist())])
-    with tarfile.open(path) as archive:
-        found = {m.name: read(archive.extractfile(m)) for m in archive if m.isfile()}
-    return np.stack([found[name] for name in images(found)])
+            yield from ((n, archive.read(n)) for n in archive.namelist() if n.endswith(endings))
+    else:
+        with tarfile.open(path) as archive:
+            yield from ((m.name, archive.extractfile(m).read()) for m in archive if m.isfile())
 
 
-def compare(name, ours, peer, check=True):
-    peer_time, expected = measure(peer, seconds=SECONDS)
-    our_time, result = measure(ours, seconds=SECONDS)
-    if check:
-        np.testing.assert_array_equal(np.ravel(result), np.ravel(expected))
-    row(name, duration(our_time), duration(peer_time), f"{peer_time / our_time:.1f}x")
+def pillow_readers(path, side=None):
+    """Jobs that read a set with Pillow: in a loop, in a pool of threads and in one of processes."""
+
+    def read(mapper):
+        found = dict(mapper(partial(pillow_image, side), entries(path)))
+        return np.stack([found[name] for name in sorted(found)])
+
+    def pooled(kind, chunk):
+        with kind(os.cpu_count()) as pool:
+            return read(partial(pool.imap_unordered, chunksize=chunk))
+
+    processes = multiprocessing.get_context("fork").Pool
+    return partial(read, map), partial(pooled, ThreadPool, 1), partial(pooled, processes, 64)
 
 
 def save(folder, images, **options):
@@ -63,7 +76,7 @@ def save(folder, images, **options):
     return folder
 
 
-def time_files(data, scratch):
+def main(data, scratch):
     cifar = data / "cifar10_test.zip"
     with zipfile.ZipFile(cifar) as archive:
         archive.extractall(scratch / "cifar")
@@ -73,10 +86,14 @@ def time_files(data, scratch):
     portraits = save(scratch / "portraits", (f.resize((178, 218)) for f in flowers), quality=90)
     photos = save(scratch / "photos", (f.resize((4000, 3000)) for f in flowers[:8]), quality=90)
     few = save(scratch / "few", (f.resize((32, 32)) for f in flowers[:100]))
+    os.sync()  # or writing these files back would compete with the first timings
 
-    if hasattr(os, "sync"):
-        os.sync()  # or writing these files back would compete with the first timings
-    header("Set", "qwd", "Pillow loop", "Gain")
+    def report(name, ours, loop, *pools):
+        best = min([loop, *pools])
+        pool = duration(min(pools)) if pools else ""
+        row(name, duration(ours), duration(loop), pool, f"{best / ours:.1f}x")
+
+    header("Set", "qwd", "Pillow loop", "Pillow pool", "Gain over the faster")
     for name, path, side in [
         ("10,000 JPEG, 32 px, zip", cifar, None),
         ("the same as a folder", scratch / "cifar", None),
@@ -86,34 +103,15 @@ def time_files(data, scratch):
         ("2,000 JPEG, 178x218 to 64 px, folder", portraits, 64),
         ("8 JPEG, 12 megapixels to 64 px, folder", photos, 64),
     ]:
-        compare(name, partial(load_images, path, size=side), partial(pillow_loop, path, side))
-    ours, peer = (
-        partial(subprocess.run, [sys.executable, "-c", script, few], check=True)
-        for script in (QWD_SCRIPT, PILLOW_SCRIPT)
-    )
-    compare("100 JPEG, 32 px, folder, with Python's start", ours, peer, check=False)
-
-
-def time_arrays(data):
-    pixels = load_images(data / "cifar10_test.zip")[:4000]
-    levels = pixels / np.float32(255)
-    noisy = (levels * 0.99 + np.random.default_rng(0).random(levels.shape) / 100).astype("f4")
-    header("Arrays", "Time")
-    for name, job in [
-        ("two sets of 16, uint8", partial(load_points, pixels[:16], pixels[16:32])),
-        ("two sets of 16, float32", partial(load_points, noisy[:16], noisy[16:32])),
-        ("4,000, float32", partial(load_points, noisy)),
-        ("4,000, float32, NCHW", partial(load_points, noisy.transpose(0, 3, 1, 2).copy())),
-        ("4,000, float32 that holds 8-bit levels", partial(load_points, levels)),
-        ("one NumPy pass over 4,000 float32 (`max`)", noisy.max),
-        ("drawing 10,000 house numbers", partial(house_numbers, 10_000)),
-    ]:
-        seconds = measure(job, seconds=0.3)[0]
-        row(name, f"{seconds * 1e6:.2g} µs" if seconds < 1e-4 else duration(seconds))
+        jobs = partial(load_images, path, size=side), *pillow_readers(path, side)
+        times, results = zip(*(measure(job, seconds=SECONDS) for job in jobs), strict=True)
+        assert all(np.array_equal(result, results[0]) for result in results)
+        report(name, *times)
+    scripts = ([sys.executable, "-c", script, few] for script in (QWD_SCRIPT, PILLOW_SCRIPT))
+    times = (measure(partial(subprocess.run, s, check=True), seconds=SECONDS)[0] for s in scripts)
+    report("100 JPEG, 32 px, folder, with Python's start", *times)
 
 
 if __name__ == "__main__":
-    data = parser(__doc__).parse_args().data
     with tempfile.TemporaryDirectory() as scratch:
-        time_files(data, Path(scratch))
-    time_arrays(data)
+        main(parser(__doc__).parse_args().data, Path(scratch))
