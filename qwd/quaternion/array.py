@@ -11,28 +11,10 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from ..errors import InputError
+from .algebra import Floats, hamilton_product, modulus
 
-Floats = NDArray[np.floating[Any]]
 Bools = NDArray[np.bool_]
 Axes = int | tuple[int, ...] | None
-
-
-def hamilton_product(p: Floats, q: Floats, multiply: Any = np.multiply) -> Floats:
-    """The product pq of arrays (..., 4), by i² = j² = k² = ijk = −1.
-
-    `multiply` joins two real parts: `np.matmul` gives the product of quaternion matrices.
-
-    >>> hamilton_product(np.array([0.0, 1, 0, 0]), np.array([0.0, 0, 1, 0]))
-    array([0., 0., 0., 1.])
-    """
-    (a, b, c, d), (e, f, g, h) = np.moveaxis(p, -1, 0), np.moveaxis(q, -1, 0)
-    parts = (
-        multiply(a, e) - multiply(b, f) - multiply(c, g) - multiply(d, h),
-        multiply(a, f) + multiply(b, e) + multiply(c, h) - multiply(d, g),
-        multiply(a, g) - multiply(b, h) + multiply(c, e) + multiply(d, f),
-        multiply(a, h) + multiply(b, g) - multiply(c, f) + multiply(d, e),
-    )
-    return np.stack(parts, axis=-1)
 
 
 class Quaternion:
@@ -84,15 +66,14 @@ class Quaternion:
                 "Move the channels last, for example with numpy.moveaxis."
             )
         if pixels.dtype in (np.uint8, np.uint16):
-            colours = pixels / np.iinfo(pixels.dtype).max
-        else:
-            colours = _real_array(pixels, "An RGB array")
-            if not np.all(np.abs(colours - 0.5) <= 0.5 + 1e-6):
-                raise InputError(
-                    f"RGB values of type {pixels.dtype} must lie in [0, 1], got {colours.min():g} "
-                    f"to {colours.max():g}. Rescale them, or convert levels 0 to 255 to uint8."
-                )
-        return cls(np.insert(colours, 0, 0, axis=-1))
+            return cls(_pure(pixels) / np.iinfo(pixels.dtype).max)
+        colours = _real_array(pixels, "An RGB array")
+        if colours.size and not -1e-6 <= colours.min() <= colours.max() <= 1 + 1e-6:
+            raise InputError(
+                f"RGB values of type {pixels.dtype} must lie in [0, 1], got {colours.min():g} "
+                f"to {colours.max():g}. Rescale them, or convert levels 0 to 255 to uint8."
+            )
+        return cls(_pure(colours))
 
     def to_rgb(self) -> NDArray[np.uint8]:
         """The i, j and k parts as 8-bit pixels (..., 3), clipped to [0, 1] and rounded."""
@@ -156,7 +137,7 @@ class Quaternion:
 
     def __abs__(self) -> Floats:
         """The modulus √(a² + b² + c² + d²) of each entry."""
-        return np.hypot.reduce(self.array, axis=-1)
+        return modulus(self.array)
 
     def norm(self, axis: Axes = None) -> Floats:
         """The vector norm √(Σ|q|²) over `axis`, by default over all entries."""
@@ -168,10 +149,10 @@ class Quaternion:
 
     def inverse(self) -> Quaternion:
         """q* / |q|²."""
-        modulus = abs(self)
-        if np.any(modulus == 0):
+        moduli = abs(self)
+        if np.any(moduli == 0):
             raise ZeroDivisionError("The quaternion 0 has no inverse.")
-        return self.conjugate() / modulus / modulus
+        return self.conjugate() / moduli / moduli
 
     def sum(self, axis: Axes = None) -> Quaternion:
         return Quaternion(self.array.sum(self._axes(axis)))
@@ -264,6 +245,13 @@ def _real_array(values: Any, subject: str) -> Floats:
     except (TypeError, ValueError) as error:
         raise InputError(f"{subject} must be a regular array of real numbers: {error}") from None
     raise InputError(f"{subject} must hold real numbers, not {array.dtype}.")
+
+
+def _pure(vectors: NDArray[Any]) -> NDArray[Any]:
+    array = np.zeros((*vectors.shape[:-1], 4), vectors.dtype)
+    for j in range(3):  # NumPy is slow along a last axis this short
+        array[..., j + 1] = vectors[..., j]
+    return array
 
 
 def _parts(operand: Operand) -> Floats:

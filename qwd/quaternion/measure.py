@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import InputError
-from .array import Floats, Quaternion
+from .algebra import Floats
+from .array import Quaternion
 
 MAX_PRODUCT_ATOMS = 10_000_000
 
@@ -81,11 +82,8 @@ class Measure:
         independent = np.ones(len(self))
         for part, (values, masses) in zip(self.points.array.T, marginals, strict=True):
             independent *= masses[np.searchsorted(values, part)]
-        _, first, atom = np.unique(
-            self.points.array, axis=0, return_index=True, return_inverse=True
-        )
-        joint = _totals(atom.ravel(), self)
-        return bool(np.allclose(joint, independent[first], rtol=1e-9, atol=0))
+        atom = _atoms(self.points.array)
+        return bool(np.allclose(_totals(atom, self)[atom], independent, rtol=1e-9, atol=0))
 
     def mass_at(self, point: Quaternion | ArrayLike) -> float:
         """The total mass of the atoms equal to `point`."""
@@ -156,10 +154,15 @@ def _on_common_support(p: Measure, q: Measure) -> tuple[Floats, Floats]:
             f"The two measures need points of one shape, got {p.points.shape[1:]} "
             f"and {q.points.shape[1:]}."
         )
-    points = np.concatenate([p.points.array, q.points.array]).reshape(len(p) + len(q), -1)
-    atom = np.unique(points, axis=0, return_inverse=True)[1].ravel()
+    atom = _atoms(np.concatenate([p.points.array, q.points.array]))
     count = atom.max() + 1
     return _totals(atom[: len(p)], p, count), _totals(atom[len(p) :], q, count)
+
+
+def _atoms(points: Floats) -> np.ndarray:
+    """Numbers from 0, equal for equal points. Bytes sort much faster than rows of floats."""
+    rows = np.add(points.reshape(len(points), -1), 0.0, order="C")  # −0 becomes 0
+    return np.unique(rows.view(f"V{rows[0].nbytes}").ravel(), return_inverse=True)[1]
 
 
 def _totals(groups: np.ndarray, measure: Measure, count: int = 0) -> Floats:

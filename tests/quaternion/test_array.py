@@ -9,6 +9,7 @@ from hypothesis.extra.numpy import arrays
 from scipy import sparse
 
 from qwd import InputError, Quaternion
+from qwd.quaternion import algebra
 
 ONE, I, J, K = Quaternion(np.eye(4))  # noqa: E741
 small = arrays(np.int64, 4, elements=st.integers(-3, 3)).map(Quaternion)
@@ -46,13 +47,23 @@ def test_broadcasting_agrees_with_numpy_quaternion():
     np.testing.assert_allclose(abs(p), np.abs(a))
 
 
+def test_compiled_loops_give_the_same_bits(monkeypatch):
+    p, q = random(5, 1), Quaternion(np.float32(random(6, seed=1).array))[::2]
+    p[0], p[1], p[2] = 0, p[1] * 1e200, p[2] * 1e-200
+    results = []
+    for threshold in (np.inf, 0):
+        monkeypatch.setattr(algebra, "COMPILE_AFTER", threshold)
+        results.append([(p * q).array, (I * J).array, (p[:0] * I).array, abs(p), abs(p[1, 0])])
+    np.testing.assert_equal(*results)
+
+
 def test_a_real_array_of_length_four_is_four_reals():
     scaled = np.array([1.0, 2, 3, 4]) * I
     assert scaled.shape == (4,)
     assert scaled[2] == 3 * I
 
 
-@pytest.mark.parametrize("kind", [np.array, sparse.csr_array, sparse.csr_matrix])
+@pytest.mark.parametrize("kind", [np.array, sparse.csr_array, sparse.coo_array, sparse.csc_matrix])
 def test_products_with_real_matrices(kind):
     matrix, q = np.arange(6.0).reshape(2, 3), random(3)
     np.testing.assert_allclose((kind(matrix) @ q).array, matrix @ q.array)

@@ -1,0 +1,105 @@
+"""The product and the modulus of arrays (..., 4).
+
+Each formula is written once, on the four parts. NumPy evaluates it on arrays until a process has
+spent about as long on it as compiling takes; from then on a Numba loop does, to the same bits.
+"""
+
+from collections import Counter
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+
+COMPILE_AFTER = 20_000_000  # quaternions
+_A_CALL = 500  # NumPy's overhead, in quaternions
+_work_done: Counter[Callable[..., None]] = Counter()
+
+
+def hamilton_product(p: Floats, q: Floats, multiply: Any = np.multiply) -> Floats:
+    """The product pq of arrays (..., 4), by i² = j² = k² = ijk = −1.
+
+    `multiply` joins two real parts: `np.matmul` gives the product of quaternion matrices.
+
+    >>> hamilton_product(np.array([0.0, 1, 0, 0]), np.array([0.0, 0, 1, 0]))
+    array([0., 0., 0., 1.])
+    """
+    if multiply is np.multiply:
+        shape = p.shape if p.shape == q.shape else np.broadcast_shapes(p.shape, q.shape)
+        out = np.empty(shape, np.result_type(p, q))
+        if loop := _compiled(_product_loop, out):
+            loop(_flat(p, out), _flat(q, out), out.ravel())
+            return out
+    return np.stack(_product(_parts(p), _parts(q), multiply), axis=-1)
+
+
+def modulus(q: Floats) -> Floats:
+    """√(a² + b² + c² + d²) for an array (..., 4), at any scale."""
+    if loop := _compiled(_modulus_loop, q):
+        loop(q.ravel(), (out := np.empty(q.shape[:-1], q.dtype)).ravel())
+    else:
+        with np.errstate(over="ignore", under="ignore"):
+            out = np.asarray(_length(_parts(q)))
+    # Where squares have left the range of floats, hypot is right. It takes forty times as long.
+    least = np.finfo(q.dtype).tiny ** 0.4
+    if out.size and not least <= out.min() <= out.max() < np.inf:
+        unsafe = ~((out >= least) & (out < np.inf))
+        out[unsafe] = np.hypot.reduce(q[unsafe], axis=-1)
+    return out[()]
+
+
+def _product(p: Any, q: Any, multiply: Any) -> tuple[Any, ...]:
+    (a, b, c, d), (e, f, g, h) = p, q
+    return (
+        multiply(a, e) - multiply(b, f) - multiply(c, g) - multiply(d, h),
+        multiply(a, f) + multiply(b, e) + multiply(c, h) - multiply(d, g),
+        multiply(a, g) - multiply(b, h) + multiply(c, e) + multiply(d, f),
+        multiply(a, h) + multiply(b, g) - multiply(c, f) + multiply(d, e),
+    )
+
+
+def _length(q: Any) -> Any:
+    a, b, c, d = q
+    return np.sqrt(a * a + b * b + c * c + d * d)
+
+
+def _parts(q: Floats) -> list[Floats]:
+    return [q[..., j].copy() for j in range(4)]  # each is read four times, and BLAS needs no gaps
+
+
+def _flat(q: Floats, like: Floats) -> Floats:
+    whole = q if q.shape == like.shape else np.broadcast_to(q, like.shape)
+    return whole.astype(like.dtype, copy=False).ravel()
+
+
+def _at(flat: Floats, n: int) -> tuple[Any, ...]:
+    return flat[4 * n], flat[4 * n + 1], flat[4 * n + 2], flat[4 * n + 3]
+
+
+def _product_loop(p: Floats, q: Floats, out: Floats) -> None:
+    for n in range(len(out) // 4):
+        parts = _product(_at(p, n), _at(q, n), np.multiply)
+        out[4 * n], out[4 * n + 1], out[4 * n + 2], out[4 * n + 3] = parts
+
+
+def _modulus_loop(q: Floats, out: Floats) -> None:
+    for n in range(len(out)):
+        out[n] = _length(_at(q, n))
+
+
+def _compiled(loop: Callable[..., None], q: Floats) -> Callable[..., None] | None:
+    _work_done[loop] += q.size // 4 + _A_CALL
+    return _compile(loop) if _work_done[loop] > COMPILE_AFTER and q.dtype.char in "fd" else None
+
+
+@cache
+def _compile(loop: Callable[..., None]) -> Callable[..., None]:
+    from numba import njit
+    from numba.extending import register_jitable
+
+    for helper in (_at, _length, _product):
+        register_jitable(forceinline=True)(helper)
+    return njit(loop, nogil=True)
