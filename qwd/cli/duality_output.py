@@ -14,6 +14,7 @@ import numpy as np
 
 from ..qlp import QLP, Duality, Farkas, Statement, Survey
 from ..qlp.numbers import PARTS
+from ..qlp.radicals import Radical
 from .common import print_json
 
 _LONGEST_NUMBER = 40
@@ -55,12 +56,8 @@ def print_statements(statements: list[Statement], as_json: bool) -> None:
         print(f"{reference:<13}{'holds' if statement.holds else 'FAILS':<9}{statement.claim}")
         for line in statement.evidence.split("; "):
             print(_wrap(line, " " * 24))
-    print(
-        "\n"
-        + _wrap(
-            "A failure is proved by its counterexample. For the other proofs, see docs/theory.md."
-        )
-    )
+    print()
+    print(_wrap("A failure is proved by its counterexample. docs/theory.md has the other proofs."))
 
 
 def print_survey(rows: list[Survey], seed: int, as_json: bool) -> None:
@@ -79,9 +76,7 @@ def print_survey(rows: list[Survey], seed: int, as_json: bool) -> None:
 def _report_lines(
     report: Duality, farkas: Farkas | None, references: dict[str, float]
 ) -> Iterator[tuple[str, str]]:
-    radicals = {name: str(value) for name, value in report.radicals.items()} if report.exact else {}
-    if radicals.get("gap", "").startswith("-"):  # SymPy may put the negative term first
-        radicals["gap"] = f"{radicals['primal']} - {radicals['paper_dual']}"
+    radicals = _radicals(report) or {}
     solution, paper = report.solution, report.paper
 
     def value(name: str, if_infinite: str = "unbounded") -> str:
@@ -98,19 +93,15 @@ def _report_lines(
     yield "Corrected dual", value("dual")
     yield "Paper's dual", value("paper_dual")
     if report.gap is not None:
-        yield (
-            "Gap",
-            value("gap") + (f" ({100 * report.gap / report.primal:.3g}%)" if report.gap else ""),
-        )
+        share = f" ({100 * report.gap / report.primal:.3g}%)" if report.gap else ""
+        yield "Gap", value("gap") + share
     yield "", ""
     yield "Primal parts", _vector(solution.components) + " for 1, i, j, k"
+    y, parts = _vector(paper.y), _vector(paper.components)
     if paper.bounded:
-        yield "Paper's bᵀy", f"{_vector(paper.components)} at y = {_vector(paper.y)}"
+        yield "Paper's bᵀy", f"{parts} at y = {y}"
     else:
-        yield (
-            "Paper's ray",
-            f"y = {_vector(paper.y)} has Aᵀy ≤ 0, bᵀy = {_vector(paper.components)}",
-        )
+        yield "Paper's ray", f"y = {y} has Aᵀy ≤ 0, bᵀy = {parts}"
     if farkas is not None and farkas.component is not None:
         part = PARTS[farkas.component] if farkas.component else "real"
         yield "Certificate", f"y = {_vector(farkas.y)} has Aᵀy ≤ 0, and bᵀy > 0 in the {part} part"
@@ -126,12 +117,28 @@ def _report_fields(
 ) -> dict[str, Any]:
     names = ("primal", "dual", "paper_dual", "gap", "gap_is_zero", "delta", "explanation", "exact")
     result = dict(zip("nm", problem.shape, strict=True)) | {n: getattr(report, n) for n in names}
-    result["radicals"] = {n: str(v) for n, v in report.radicals.items()} if report.exact else None
+    result["radicals"] = _radicals(report)
     result["residuals"] = report.residuals
     result["solution"] = _fields(report.solution, "feasible", "infeasible_components")
     result["paper"] = _fields(report.paper, "bounded")
     result["farkas"] = farkas and _fields(farkas, "printed_strict", "printed_weak")
     return result | {"references": references}
+
+
+def _radicals(report: Duality) -> dict[str, str] | None:
+    """`report.radicals` as text."""
+    if not report.exact:
+        return None
+    paper = Radical.modulus(report.paper.components)
+    texts = {
+        "primal": "oo",
+        "dual": "oo",
+        "paper_dual": str(paper) if report.paper.bounded else "oo",
+    }
+    if report.solution.feasible:
+        primal = Radical.modulus(report.solution.components)
+        texts |= {"primal": str(primal), "dual": str(primal), "gap": primal.minus(paper)}
+    return texts
 
 
 def _fields(result: Any, *properties: str) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from .data import Data, Entries, read_matrix, read_quaternions
 from .matrix import Matrix
 from .numbers import Array, like
 from .paper_dual import Attainable
-from .primal import solve_primal
+from .primal import rising_ray, solve_primal
 from .reading import Numbers
 from .residuals import Residuals
 
@@ -91,9 +91,12 @@ def _alternatives(numbers: Arithmetic, hypotheses: bool) -> Farkas:
     result = replace(
         result, component=parts[0], y=primal.y[:, parts[0]], infeasible_components=parts
     )
-    y, cut = Attainable(numbers, Residuals()).support(like(numbers.b, np.ones(4)))
-    if cut is not None:
-        return result
+    if (y := rising_ray(numbers, primal)) is None:
+        y, cut = Attainable(numbers, Residuals()).support(like(numbers.b, np.ones(4)))
+        if cut is not None:
+            return result
+    elif (y @ numbers.b > 0).all():
+        return replace(result, weak_y=y, strict_y=y)
     # One feasible part forces b_jᵀy ≤ 0 there, which rules out the strict reading.
     return replace(result, weak_y=y, strict_y=_strict_ray(numbers) if len(parts) == 4 else None)
 
@@ -114,5 +117,5 @@ def _strict_ray(numbers: Arithmetic) -> Array | None:
 
 def _hypotheses_hold(data: Data) -> bool:
     n, m = data.A.shape
-    signs = np.bincount(data.A.rows, np.sign(data.A.values.floats), n)
+    signs = np.bincount(data.A.floats.rows, np.sign(data.A.floats.values), n)
     return bool((data.b.floats >= 0).all() and (np.abs(signs) == m).all())

@@ -22,6 +22,7 @@ from .floating import FloatProgram
 from .matrix import Matrix
 from .numbers import ROUNDING, TOLERANCE, Array, Number, TooClose, floats, fraction, like, rational
 from .real_program import RealProgram, Solution
+from .redundancy import restore_dependence
 from .simplex import ExactProgram
 from .transport_program import BalancedProgram, Network, TransportProgram
 
@@ -38,6 +39,7 @@ class Arithmetic(ABC):
     b: Array
     C: Array
     method: str
+    literal = False  # whether floats stand for exact A and b, which a rounded witness may not suit
     exact = False  # whether all that has been found holds with no tolerance
 
     @abstractmethod
@@ -63,22 +65,24 @@ class Floating(Arithmetic):
     """With `wary`, a tie in data that carry no rounding is left to exact arithmetic."""
 
     def __init__(self, data: Data, method: str, *, wary: bool) -> None:
-        self.A, self.b, self.C = data.floats, data.b.floats, data.C.floats
-        self._literal_constraints = wary and not data.rounded_constraints
-        self._literal = wary and not data.rounded
+        self.A, self.b, self.C = data.A.floats, data.b.floats, data.C.floats
+        self.literal = wary and not data.rounded_constraints
+        self._all_literal = self.literal and not data.C.rounded
+        faithful_costs = data.C.given is None or data.C.whole
+        self._whole = self.literal and data.A.numbers.whole and data.b.whole and faithful_costs
         network = Network.find(data.A)
         self._network = network if network and network.is_balanced(data.b) else None
         large = method == "auto" and self.A.shape[1] > _FEW_ROUTES
         self.method = "transport" if self._network and (large or method == "transport") else "highs"
 
     def program(self, matrix: Matrix, costs: Array) -> RealProgram:
-        return self._by_highs(matrix, costs, self._literal)
+        return self._by_highs(matrix, costs, self._all_literal)
 
     @cached_property
     def own_program(self) -> RealProgram:
         if self._network and self.method == "transport":
             return TransportProgram(self._network, self.C)
-        return self._by_highs(self.A, self.C, self._literal_constraints)
+        return self._by_highs(self.A, self.C, self.literal)
 
     def solve_components(self) -> list[Solution]:
         """HiGHS uses one core, so a large program solves its j and k parts on a second."""
@@ -88,7 +92,7 @@ class Floating(Arithmetic):
 
         @np.errstate(all="ignore")
         def last_two() -> list[Solution]:
-            program = self._by_highs(self.A, self.C, self._literal_constraints)
+            program = self._by_highs(self.A, self.C, self.literal)
             return [program.solve(self.b, axis) for axis in np.eye(4)[2:]]
 
         with ThreadPoolExecutor(1) as pool:
@@ -98,12 +102,12 @@ class Floating(Arithmetic):
     def _by_highs(self, matrix: Matrix, costs: Array, literal: bool) -> RealProgram:
         if self._network:
             return BalancedProgram(matrix, costs, lenient=matrix is not self.A)
-        return FloatProgram(matrix, costs, literal=literal)
+        return FloatProgram(matrix, costs, literal=literal, whole=self._whole)
 
     def is_zero(self, amounts: Array, scales: Array, value: Number) -> bool:
         if amounts.sum() > 100 * TOLERANCE * scales.sum():
             return False
-        if not self._literal and _within_rounding(amounts, scales, value):
+        if not self._all_literal and _within_rounding(amounts, scales, value):
             return True
         raise TooClose("the gap is very small, if there is one")
 
@@ -114,10 +118,13 @@ class Exact(Arithmetic):
     method = "exact"
 
     def __init__(self, data: Data, *, forgiving: bool) -> None:
-        self.A, self.b, self.C = data.rationals, data.b.rationals.copy(), data.C.rationals
+        self.A, self.b, self.C = data.A.rationals, data.b.rationals.copy(), data.C.rationals
         self.exact = True
         self._rounded_constraints = forgiving and data.rounded_constraints
         self._rounded = forgiving and data.rounded
+        if forgiving and data.A.numbers.rounded:
+            self.A = restore_dependence(data.A)
+            self.exact = self.A is data.A.rationals
 
     def program(self, matrix: Matrix, costs: Array) -> RealProgram:
         return ExactProgram(matrix, costs)
@@ -160,7 +167,7 @@ def decide(
     data: Data, question: Callable[[Arithmetic], Result], exact: bool | None, method: str = "auto"
 ) -> Result:
     """Ask in rationals if `exact`, in floats if it is False, and otherwise as needed."""
-    rows, entries = data.A.shape[0], len(data.A.rows) + data.A.shape[1]
+    rows, entries = data.A.shape[0], len(data.A.floats.rows) + data.A.shape[1]
     fits = rows <= MAX_EXACT_ROWS and entries <= MAX_EXACT_ENTRIES
     limit = (
         f"Exact mode takes up to {MAX_EXACT_ROWS} rows and {MAX_EXACT_ENTRIES:,} nonzero entries "
@@ -171,7 +178,7 @@ def decide(
     with np.errstate(all="ignore"):  # a result that overflowed fails the checks that follow
         if not exact:
             try:
-                return export(question(Floating(data, method, wary=exact is None and fits)), False)
+                return question(Floating(data, method, wary=exact is None and fits))
             except TooClose as reason:
                 if exact is not None or not fits:
                     remedy = "Allow exact arithmetic." if fits else limit

@@ -7,13 +7,14 @@ import numpy as np
 
 from ..errors import InputError
 from ..quaternion import Quaternion
-from .least_squares import nonnegative_least_squares
-from .matrix import Matrix
-from .numbers import Array, like
-from .reading import read
+from .least_squares import likely_support, nonnegative_least_squares
+from .matrix import Indices, Matrix
+from .numbers import TOLERANCE, Array, floats, like
+from .reading import Numbers, read
 
 MAX_ENTRIES = 1_000_000
 MAX_RANK = 300
+_UNDERFLOW = 1e-140  # the most that it can take from a sum of products
 
 
 class ConvexSet(ABC):
@@ -33,60 +34,103 @@ class ConvexSet(ABC):
         """
 
 
-class Hull(ConvexSet):
+class _SetOfRows(ConvexSet):
+    """A set given by a table, of which few rows bear on a projection.
+
+    Floats guess those rows, and rule the others out where they are clear of doubt.
+    """
+
+    table: Numbers  # (K, d + 1)
+
+    def nearest(self, y: Array) -> Array:
+        table = self.table.floats
+        target = like(y, np.arange(len(y) + 1) == len(y))
+        with np.errstate(all="ignore"):
+            guess = likely_support(self._columns(table, floats(y)), floats(target))
+        chosen = np.flatnonzero(np.bincount(np.append(guess, 0)))  # a hull needs a point
+        while True:
+            columns = self._columns(self.table[chosen].rationals, y)
+            weights = nonnegative_least_squares(columns, target, np.isin(chosen, guess))
+            guess = chosen[weights != 0]
+            nearest, test = self._conclude(y, Matrix.from_dense(columns) @ weights, guess)
+            if not test.any():
+                return nearest
+            rough = floats(test / np.abs(test).max())
+            doubtful = table @ rough > -TOLERANCE * (np.abs(table) @ np.abs(rough)) - _UNDERFLOW
+            doubtful[chosen] = False
+            rows = np.flatnonzero(doubtful)
+            if not len(rows) or not len(failed := rows[self.table[rows].rationals @ test > 0]):
+                return nearest
+            chosen = np.append(chosen, failed)
+
+    @abstractmethod
+    def _columns(self, rows: Array, y: Array) -> Array:
+        """Columns whose nonnegative combination nearest to (0, ..., 0, 1) gives the projection."""
+
+    @abstractmethod
+    def _conclude(self, y: Array, combination: Array, used: Indices) -> tuple[Array, Array]:
+        """The projection, and a vector t such that it stands if table · t ≤ 0 in every row."""
+
+
+class Hull(_SetOfRows):
     """The convex hull of `points` (K, ..., 4), plus any nonnegative multiples of `rays`."""
 
     def __init__(self, points: Any, rays: Any = None) -> None:
-        self.points, self.shape = _members(points, "points")
-        self.rays = self.points[:0] if rays is None else _members(rays, "rays", self.shape)[0]
+        members, self.shape = _members(points, "points")
+        count = len(members.floats)
+        if rays is not None:
+            members = members.followed_by(_members(rays, "rays", self.shape)[0])
+        is_point = np.arange(len(members.floats))[:, None] < count
+        self.table = members.followed_by(Numbers(is_point.astype(float)), axis=1)
 
-    def nearest(self, y: Array) -> Array:
+    def _columns(self, rows: Array, y: Array) -> Array:
         # Asking for weights that sum to about 1 finds a multiple of those that sum to exactly 1.
-        offsets = np.vstack([self.points - y, self.rays]).T
-        is_point = like(y, np.arange(offsets.shape[1]) < len(self.points))
-        target = like(y, np.arange(len(y) + 1) == len(y))
-        weights = nonnegative_least_squares(np.vstack([offsets, is_point]), target)
-        return y + Matrix.from_dense(offsets) @ weights / (is_point @ weights)
+        return (rows - rows[:, -1:] * np.append(y, 0)).T
+
+    def _conclude(self, y: Array, combination: Array, used: Indices) -> tuple[Array, Array]:
+        p = -combination[:-1] / combination[-1]
+        return y - p, np.append(p, p @ (p - y))
 
     def real_functionals(self, y: Array) -> tuple[Array, Array]:
-        rays, points = (
-            np.moveaxis(a.reshape(-1, *y.shape), -1, 0) for a in (self.rays, self.points)
-        )
-        return rays.reshape(-1, len(y)), points - y.T[:, None]
+        members = np.moveaxis(self.table.rationals[:, :-1].reshape(-1, *y.shape), -1, 0)
+        is_point = self.table.floats[:, -1] == 1
+        return members[:, ~is_point].reshape(-1, len(y)), members[:, is_point] - y.T[:, None]
 
 
-class Polyhedron(ConvexSet):
+class Polyhedron(_SetOfRows):
     """The x with Re(normals[k]* x) ≤ offsets[k] for each k; `normals` is (K, ..., 4)."""
 
     def __init__(self, normals: Any, offsets: Any) -> None:
-        self.normals, self.shape = _members(normals, "normals")
-        self.offsets = read(offsets, "offsets").rationals
-        if self.offsets.shape != (len(self.normals),):
+        members, self.shape = _members(normals, "normals")
+        bounds = read(offsets, "offsets")
+        if bounds.floats.shape != (len(members.floats),):
             raise InputError(
-                f"offsets must have shape ({len(self.normals)},), one real number for each "
-                f"normal, got {self.offsets.shape}."
+                f"offsets must have shape ({len(members.floats)},), one real number for each "
+                f"normal, got {bounds.floats.shape}."
             )
+        self.table = members.followed_by(bounds[:, None], axis=1)
 
-    def nearest(self, y: Array) -> Array:
+    def _columns(self, rows: Array, y: Array) -> Array:
         # Lawson and Hanson's reduction of a least-distance problem.
-        normals = Matrix.from_dense(self.normals)
-        excess = normals @ y - self.offsets
-        target = like(y, np.arange(len(y) + 1) == len(y))
-        weights = nonnegative_least_squares(np.vstack([self.normals.T, excess]), target)
-        if excess @ weights == 1:
+        return np.vstack([rows[:, :-1].T, rows @ np.append(y, -1)])
+
+    def _conclude(self, y: Array, combination: Array, used: Indices) -> tuple[Array, Array]:
+        if combination[-1] == 1:
             raise InputError(
-                f"The polyhedron is empty: its constraints {np.flatnonzero(weights).tolist()} "
+                f"The polyhedron is empty: its constraints {sorted(used.tolist())} "
                 "contradict each other."
             )
-        return y - normals.T @ weights / (1 - excess @ weights)
+        nearest = y - combination[:-1] / (1 - combination[-1])
+        return nearest, np.append(nearest, like(y, -np.ones(1)))
 
     def real_functionals(self, y: Array) -> tuple[Array, Array]:
         # v = (p, λ_0, ..., λ_3): part j of pᵀx is Σ λ_j normals · x, so at most λ_j · offsets.
         n, parts = len(y), like(y, np.eye(4))
+        normals, offsets = self.table.rationals[:, :-1], self.table.rationals[:, -1]
         p = np.vstack([np.kron(like(y, np.eye(n)), part[:, None]) for part in parts])
-        equations = np.hstack([-p, np.kron(parts, self.normals.T)])
+        equations = np.hstack([-p, np.kron(parts, normals.T)])
         signs = -like(y, np.eye(equations.shape[1]))[n:]
-        excess = np.hstack([-y.T, np.kron(parts, self.offsets[None])])
+        excess = np.hstack([-y.T, np.kron(parts, offsets[None])])
         return np.vstack([equations, -equations, signs]), excess[:, None]
 
 
@@ -94,8 +138,8 @@ class Box(ConvexSet):
     """The x with `lower` ≤ x ≤ `upper` in the componentwise order."""
 
     def __init__(self, lower: Any, upper: Any) -> None:
-        low = read_point(lower, "lower")
-        high = read_point(upper, "upper", low.shape)
+        low = read_point(lower, "lower").rationals
+        high = read_point(upper, "upper", low.shape).rationals
         if (low > high).any():
             index = np.argwhere(low > high)[0].tolist()
             raise InputError(f"The box is empty: lower{index} is above upper{index}.")
@@ -111,26 +155,27 @@ class Box(ConvexSet):
         return cone, np.hstack([(lower - y).T, (upper - lower).T])[:, None]
 
 
-def read_point(values: Any, name: str, shape: tuple[int, ...] | None = None) -> Array:
+def read_point(values: Any, name: str, shape: tuple[int, ...] | None = None) -> Numbers:
     given = read(values.array if isinstance(values, Quaternion) else values, name)
     found = given.floats.shape
     if found[-1:] != (4,) or not given.floats.size or shape not in (None, found):
         raise InputError(f"{name} must have shape {shape or '(..., 4)'}, got {found}.")
     if given.floats.size > MAX_ENTRIES:
         raise InputError(f"{name} has over {MAX_ENTRIES:,} numbers, the limit for a convex set.")
-    return given.rationals
+    return given
 
 
 def _members(
     values: Any, name: str, shape: tuple[int, ...] | None = None
-) -> tuple[Array, tuple[int, ...]]:
+) -> tuple[Numbers, tuple[int, ...]]:
     members = read_point(values, name)
-    if members.ndim < 2 or shape not in (None, members.shape[1:]):
+    found = members.floats.shape
+    if len(found) < 2 or shape not in (None, found[1:]):
         wanted = ", ".join(map(str, shape or ("...", 4)))
-        raise InputError(f"{name} must have shape (K, {wanted}), got {members.shape}.")
-    if min(len(members), members[0].size) > MAX_RANK:
+        raise InputError(f"{name} must have shape (K, {wanted}), got {found}.")
+    if min(found[0], members.floats[0].size) > MAX_RANK:
         raise InputError(
-            f"{name} has {len(members)} members of {members[0].size} real numbers each. "
+            f"{name} has {found[0]} members of {members.floats[0].size} real numbers each. "
             f"One of the two must be at most {MAX_RANK}."
         )
-    return members.reshape(len(members), -1), members.shape[1:]
+    return members.reshape(found[0], -1), found[1:]

@@ -18,12 +18,15 @@ MAX_ENTRIES = 20_000_000
 
 @dataclass(frozen=True, eq=False)
 class Entries:
-    """The nonzero entries of A, in column order."""
+    """The matrix A in floats, and its nonzero `numbers` as they were given."""
 
-    shape: tuple[int, int]
-    rows: Indices
-    columns: Indices
-    values: Numbers
+    floats: Matrix
+    numbers: Numbers
+
+    @classmethod
+    def ordered(cls, shape: Any, rows: Indices, columns: Indices, values: Numbers) -> "Entries":
+        """Nonzero entries that are already in column order."""
+        return cls(Matrix((int(shape[0]), int(shape[1])), rows, columns, values.floats), values)
 
     @classmethod
     def at(cls, shape: Any, rows: Indices, columns: Indices, values: Numbers) -> "Entries":
@@ -36,7 +39,15 @@ class Entries:
         if len(twice := np.flatnonzero((np.diff(rows) == 0) & (np.diff(columns) == 0))):
             index = rows[twice[0]], columns[twice[0]]
             raise InputError(f"{place('A', index)} is given twice. List each entry once.")
-        return cls((int(shape[0]), int(shape[1])), rows, columns, values[order])
+        return cls.ordered(shape, rows, columns, values[order])
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.floats.shape
+
+    @cached_property
+    def rationals(self) -> Matrix:
+        return self.floats.with_values(self.numbers.rationals)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,21 +69,13 @@ class Data:
         refuse_negative_costs(costs, "C")
         return cls(entries, read_quaternions(b, n, "b", "row of A"), costs)
 
-    @cached_property
-    def floats(self) -> Matrix:
-        return Matrix(self.A.shape, self.A.rows, self.A.columns, self.A.values.floats)
-
-    @cached_property
-    def rationals(self) -> Matrix:
-        return Matrix(self.A.shape, self.A.rows, self.A.columns, self.A.values.rationals)
-
     @property
     def rounded_constraints(self) -> bool:
-        return self.b.rounded or self.A.values.rounded
+        return self.b.rounded or self.A.numbers.rounded
 
     @property
     def rounded(self) -> bool:
-        return self.C.rounded or self.rounded_constraints
+        return self.rounded_constraints or self.C.rounded
 
 
 def read_matrix(A: Any) -> Entries:
@@ -91,8 +94,8 @@ def read_matrix(A: Any) -> Entries:
         return Entries.at(A.shape, listed.row, listed.col, read(listed.data, "A.data"))
     dense = read(A, "A")
     check_size(dense.floats.shape, int(np.count_nonzero(dense.floats)))
-    columns, rows = np.nonzero(dense.floats.T)
-    return Entries((len(dense.floats), dense.floats.shape[1]), rows, columns, dense[rows, columns])
+    columns, rows = np.nonzero(dense.floats.T != 0)
+    return Entries.ordered(dense.floats.shape, rows, columns, dense[rows, columns])
 
 
 def read_quaternions(values: Any, count: int, name: str, owner: str) -> Numbers:
@@ -109,11 +112,7 @@ def read_quaternions(values: Any, count: int, name: str, owner: str) -> Numbers:
             f"{name} must have shape ({count}, 4), one quaternion (1, i, j, k) for each {owner}, "
             f"or ({count},) if it is real; got {given.floats.shape}."
         )
-    padded = np.zeros((count, 4))
-    padded[:, 0] = given.floats
-    if given.given is None:
-        return Numbers(padded)
-    return Numbers(padded, np.column_stack([given.given, np.full((count, 3), None)]))
+    return given[:, None].followed_by(Numbers(np.zeros((count, 3))), axis=1)
 
 
 def refuse_negative_costs(costs: Numbers, name: str) -> None:

@@ -101,7 +101,7 @@ def _check(numbers: Arithmetic) -> Duality:
     primal = solve_primal(numbers)
     residuals = Residuals(primal.residuals)
     if not primal.feasible:
-        paper = solve_paper_dual(numbers, residuals)
+        paper = solve_paper_dual(numbers, primal, residuals)
         explanation = _why_infeasible(numbers.b, primal, paper)
         return Duality(math.inf, None, None, None, explanation, primal, paper, dict(residuals))
 
@@ -114,7 +114,7 @@ def _check(numbers: Arithmetic) -> Duality:
     if zero:
         paper, gap = closed_gap(numbers, primal, y, residuals), 0.0
     else:
-        paper = solve_paper_dual(numbers, residuals)
+        paper = solve_paper_dual(numbers, primal, residuals)
         lead = squared_norm(z) - squared_norm(paper.components)
         if not is_exact(b) and lead <= rational(100 * TOLERANCE) * squared_norm(z):
             raise TooClose("the gap is very small, if there is one")

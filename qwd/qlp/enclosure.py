@@ -2,12 +2,20 @@
 
 from collections.abc import Iterable
 from itertools import product
+from operator import mul
+from typing import NamedTuple
 
 from flint import fmpq
 
 from .numbers import Number, rational, squared_norm
 
 Point = tuple[fmpq, ...]
+
+
+class _Vertex(NamedTuple):
+    point: Point
+    planes: int
+    square: fmpq  # of the norm
 
 
 class Enclosure:
@@ -23,38 +31,38 @@ class Enclosure:
     """
 
     def __init__(self, corner: Iterable[Number]) -> None:
-        sides = [(fmpq(0), rational(width)) for width in corner]
-        self.vertices: dict[Point, int] = {
-            vertex: sum(
-                1 << (2 * j + k) for j in range(4) for k in (0, 1) if vertex[j] == sides[j][k]
-            )
-            for vertex in product(*sides)
-        }
+        # Planes 2j and 2j + 1 bound part j. Where the box is flat, a vertex lies on both.
+        sides = [
+            [(fmpq(0), 1 << 2 * j), (rational(width), 2 << 2 * j)]
+            if width
+            else [(fmpq(0), 3 << 2 * j)]
+            for j, width in enumerate(corner)
+        ]
+        corners = (zip(*ends, strict=True) for ends in product(*sides))
+        self._vertices = [_Vertex(at, sum(planes), squared_norm(at)) for at, planes in corners]
         self._planes = 8
 
     def farthest(self) -> Point:
         """A norm peaks at a vertex."""
-        return max(self.vertices, key=squared_norm)
+        return max(self._vertices, key=lambda vertex: vertex.square).point
 
     def cut(self, normal: Iterable[Number], bound: Number) -> None:
         """Keep the points w with normal · w ≤ bound."""
-        u, plane = [rational(part) for part in normal], 1 << self._planes
-        excess = {
-            vertex: sum(a * b for a, b in zip(u, vertex, strict=True)) - rational(bound)
-            for vertex in self.vertices
-        }
-        sides = [(vertex, mask, excess[vertex]) for vertex, mask in self.vertices.items()]
-        kept = {v: mask | (0 if over else plane) for v, mask, over in sides if over <= 0}
-        inside = [side for side in sides if side[2] < 0]
-        for outer, outer_mask, over in (side for side in sides if side[2] > 0):
-            for inner, inner_mask, under in inside:
-                if self._is_edge(shared := outer_mask & inner_mask):
-                    t = under / (under - over)
-                    crossing = tuple(a + t * (b - a) for a, b in zip(inner, outer, strict=True))
-                    kept[crossing] = shared | plane
-        self.vertices, self._planes = kept, self._planes + 1
+        u, start, plane = list(map(rational, normal)), -rational(bound), 1 << self._planes
+        sides = [(vertex, sum(map(mul, u, vertex.point), start)) for vertex in self._vertices]
+        inside = [(vertex, under) for vertex, under in sides if under < 0]
+        kept = [vertex for vertex, _ in inside]
+        for outer, over in sides:
+            if not over:
+                kept.append(outer._replace(planes=outer.planes | plane))
+            for inner, under in inside if over > 0 else ():
+                if self._is_edge(shared := outer.planes & inner.planes):
+                    t, ends = under / (under - over), zip(inner.point, outer.point, strict=True)
+                    crossing = tuple(a + t * (b - a) for a, b in ends)
+                    kept.append(_Vertex(crossing, shared | plane, squared_norm(crossing)))
+        self._vertices, self._planes = kept, self._planes + 1
 
     def _is_edge(self, planes: int) -> bool:
         if planes.bit_count() < 3:
             return False
-        return sum(mask & planes == planes for mask in self.vertices.values()) == 2
+        return sum(vertex.planes & planes == planes for vertex in self._vertices) == 2

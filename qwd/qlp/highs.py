@@ -1,6 +1,5 @@
 """HiGHS as a proposer of bases. Nothing else that it reports is believed."""
 
-from dataclasses import replace
 from typing import Any
 
 import highspy
@@ -8,6 +7,7 @@ import numpy as np
 
 from .matrix import Indices, Matrix
 from .numbers import Array
+from .scaling import scaled
 
 _OPTIONS: dict[str, Any] = {
     "output_flag": False,
@@ -20,31 +20,32 @@ _OPTIONS: dict[str, Any] = {
 _TYPICAL = 64.0  # the size of the data that HiGHS sees, against its absolute tolerances
 _HUGE = 1e12
 _PLAINLY_DEAR = 1e6
-_MOST_SCALING_PASSES = 20
+_NEGLIGIBLE = 1e-7
+_PLAINLY_INFEASIBLE = 1e-3
+_DUAL_METHOD, _PRIMAL_METHOD = 1, 4
 MOST_MAGNIFICATIONS = 40  # each gains about nine digits
 
+# A basis B as columns of [M, I]; and, if the program seems infeasible, a ray y.
 Proposal = tuple[Indices, Array | None]
 
 
 class ScaledHighs:
-    """A program with rows and columns scaled by powers of two, which changes no digit."""
+    """A program in HiGHS. All that goes in and comes out is in the units of the scaled matrix."""
 
     def __init__(self, matrix: Matrix, costs: Array, *, scale_rows: bool = True) -> None:
         n, m = matrix.shape
-        self.row_scale = _row_scale(matrix) if scale_rows else np.ones(n)
-        exponents = np.frexp(matrix.values * self.row_scale[matrix.rows])[1].astype(float)
-        self.column_scale = np.exp2(-_maxima(matrix.columns, exponents, m))
-        values = matrix.values * self.row_scale[matrix.rows] * self.column_scale[matrix.columns]
-        self.matrix = replace(matrix, values=values)
+        self.matrix, self.row_scale, self.column_scale = scaled(matrix, rows_too=scale_rows)
         self.costs = costs * self.column_scale
 
-        typical = np.median(self.costs[self.costs > 0]) if self.costs.any() else 1.0
+        positive = np.sort(self.costs[self.costs > 0])
+        typical = positive[len(positive) // 2] if len(positive) else 1.0
         self._objective = np.fmin(self.costs / typical * _TYPICAL, _HUGE)
+        self._last: Proposal = m + np.arange(n), None
         self._highs: Any = highspy.Highs()
         for option, value in _OPTIONS.items():
             self._highs.setOptionValue(option, value)
         self._highs.passModel(
-            m, n, len(values),
+            m, n, len(matrix.values),
             int(highspy.MatrixFormat.kColwise), int(highspy.ObjSense.kMinimize), 0.0,
             self._objective, np.zeros(m), np.full(m, np.inf), np.zeros(n), np.zeros(n),
             matrix.starts[:-1].astype(np.int32), matrix.rows.astype(np.int32),
@@ -52,9 +53,13 @@ class ScaledHighs:
         )  # fmt: skip
 
     def propose(self, scaled_rhs: Array) -> Proposal:
-        """A basis as columns of [M, I], and a ray if HiGHS takes the program for infeasible."""
         largest = np.abs(scaled_rhs).max()
-        return self._run(scaled_rhs / largest * _TYPICAL if largest else scaled_rhs)
+        rhs = scaled_rhs / largest * _TYPICAL if largest else scaled_rhs
+        ray = self._last[1]
+        serves_again = ray is not None and ray @ rhs > _PLAINLY_INFEASIBLE * np.abs(ray).max()
+        if not serves_again:
+            self._last = self._run(rhs) or self._phase_one(rhs) or (self._last[0], None)
+        return self._last
 
     def magnify(self, basis: Indices, scaled_values: Array) -> Proposal:
         """Go on from the last basis, whose variables miss their bounds by less than HiGHS sees.
@@ -74,51 +79,64 @@ class ScaledHighs:
         self._highs.changeColsBounds(len(columns), columns, lower, upper)
         proposal = self._run(rhs)
         self._highs.changeColsBounds(len(columns), columns, np.zeros(len(columns)), upper)
-        return proposal
+        return proposal or (basis, None)
+
+    def units(self, basis: Indices) -> Array:
+        """What each basic variable is multiplied by to undo the scaling."""
+        return np.append(self.column_scale, 1 / self.row_scale)[basis]
+
+    def signs(self, basis: Indices, ray: Array) -> Array:
+        """Bᵀy for the ray y: ±1 for the basic variables that miss a bound, and otherwise 0."""
+        products = self.matrix.with_identity.take(basis).T @ ray
+        return np.rint(products / (np.abs(products).max() or 1))
 
     def reprice(self, reduced_costs: Array | None) -> None:
         """Minimise these instead, with the most negative made plain; or, for None, the costs."""
         objective = self._objective
         if reduced_costs is not None:
-            scaled = reduced_costs * self.column_scale
-            objective = np.fmin(scaled / -scaled.min() * _TYPICAL, _PLAINLY_DEAR)
+            costs = reduced_costs * self.column_scale
+            objective = np.fmin(costs / -costs.min() * _TYPICAL, _PLAINLY_DEAR)
+        self._minimise(objective)
+
+    def _minimise(self, objective: Array) -> None:
         columns = np.arange(len(objective), dtype=np.int32)
         self._highs.changeColsCost(len(objective), columns, objective)
 
-    def _run(self, rhs: Array) -> Proposal:
+    def _phase_one(self, rhs: Array) -> Proposal | None:
+        """Minimise Σ|r − Mx| without overshooting any row.
+
+        The dual simplex method finds infeasibility by diverging, and HiGHS gives up if the bases
+        turn singular on the way. This program has an optimum instead, whose multipliers are a ray.
+        """
+        signs = np.where(rhs < 0, -1.0, 1.0)
+        self._minimise(-(self.matrix.T @ signs))
+        self._highs.setOptionValue("simplex_strategy", _PRIMAL_METHOD)  # x = 0 is feasible
+        found = self._run(np.where(signs < 0, rhs, -np.inf), np.where(signs < 0, np.inf, rhs))
+        solution = self._highs.getSolution()
+        self._highs.setOptionValue("simplex_strategy", _DUAL_METHOD)
+        self._minimise(self._objective)
+        if found is None:
+            return None
+        if signs @ (rhs - solution.row_value) <= _NEGLIGIBLE:
+            return self._run(rhs)
+        return found[0], signs + solution.row_dual
+
+    def _run(self, rhs: Array, upper: Array | None = None) -> Proposal | None:
+        """Solve for Mx = rhs, or for rhs ≤ Mx ≤ upper. None if HiGHS gives up."""
         n, m = self.matrix.shape
         if not len(self.matrix.values):  # HiGHS keeps no basis for an empty matrix
-            return m + np.arange(n), np.eye(1, n, int(np.abs(rhs).argmax()))[0]
-        if np.isfinite(rhs).all():
-            self._highs.changeRowsBounds(n, np.arange(n, dtype=np.int32), rhs, rhs)
-            self._highs.run()
-            status = self._highs.getModelStatus()
-            infeasible = status == highspy.HighsModelStatus.kInfeasible
-            if infeasible or status == highspy.HighsModelStatus.kOptimal:
-                found, basic = self._highs.getBasicVariables()
-                if found == highspy.HighsStatus.kOk:
-                    basis = np.where(basic >= 0, basic, m - 1 - basic).astype(np.intp)
-                    return basis, self._highs.getDualRay()[2] if infeasible else None
-            self._highs.clearSolver()
-        return m + np.arange(n), None
-
-
-def _row_scale(matrix: Matrix) -> Array:
-    """Brings each row's maximum near 1, once geometric means have undone the columns' units."""
-    n, m = matrix.shape
-    rows, columns = matrix.rows, matrix.columns
-    exponents, row, column = np.frexp(matrix.values)[1].astype(float), np.zeros(n), np.zeros(m)
-    in_row = np.maximum(np.bincount(rows, minlength=n), 1)
-    in_column = np.maximum(np.diff(matrix.starts), 1)
-    for _ in range(_MOST_SCALING_PASSES):
-        row = np.bincount(rows, exponents - column[columns], n) / in_row
-        before, column = column, np.bincount(columns, exponents - row[rows], m) / in_column
-        if np.abs(column - before).max() < 1:
-            break
-    return np.exp2(-_maxima(rows, exponents - np.rint(column)[columns], n))
-
-
-def _maxima(groups: Indices, exponents: Array, count: int) -> Array:
-    largest = np.full(count, -np.inf)
-    np.maximum.at(largest, groups, exponents)
-    return np.where(np.isfinite(largest), np.clip(largest, -500, 500), 0)
+            return m + np.arange(n), np.sign(rhs)
+        if np.isnan(rhs).any():
+            return None
+        rows = np.arange(n, dtype=np.int32)
+        self._highs.changeRowsBounds(n, rows, rhs, rhs if upper is None else upper)
+        self._highs.run()
+        status = self._highs.getModelStatus()
+        infeasible = status == highspy.HighsModelStatus.kInfeasible
+        if infeasible or status == highspy.HighsModelStatus.kOptimal:
+            found, basic = self._highs.getBasicVariables()
+            if found == highspy.HighsStatus.kOk:
+                basis = np.where(basic >= 0, basic, m - 1 - basic).astype(np.intp)
+                return basis, self._highs.getDualRay()[2] if infeasible else None
+        self._highs.clearSolver()
+        return None

@@ -4,13 +4,16 @@ import numpy as np
 
 from ..terminal import Progress
 from .matrix import Indices, Matrix, solve_exactly
-from .numbers import Array, floats, like
+from .numbers import Array, like
 
 _FEW_COLUMNS = 8  # up to here the exact method is done before SciPy has loaded
 
 
-def nonnegative_least_squares(columns: Array, target: Array) -> Array:
-    """The w ≥ 0 that minimises ‖columns w − target‖, by Lawson and Hanson's active set method."""
+def nonnegative_least_squares(columns: Array, target: Array, likely: Array) -> Array:
+    """The w ≥ 0 that minimises ‖columns w − target‖, by Lawson and Hanson's active set method.
+
+    It starts from the columns that `likely` marks.
+    """
     matrix = Matrix.from_dense(columns)
     correlation, zero = matrix.T @ target, like(target, np.zeros(matrix.shape[1]))
 
@@ -20,7 +23,7 @@ def nonnegative_least_squares(columns: Array, target: Array) -> Array:
         return w
 
     try:
-        w = best_on(_guess(columns, target))
+        w = best_on(np.flatnonzero(likely))
         while (w < 0).any():
             w = best_on(np.flatnonzero(w > 0))
     except ZeroDivisionError:  # the guessed columns are dependent
@@ -36,12 +39,13 @@ def nonnegative_least_squares(columns: Array, target: Array) -> Array:
     return w
 
 
-def _guess(columns: Array, target: Array) -> Indices:
-    if columns.shape[1] <= _FEW_COLUMNS:
+def likely_support(columns: Array, target: Array) -> Indices:
+    """Where w is not 0, according to floats."""
+    if columns.shape[1] <= _FEW_COLUMNS or not np.isfinite(columns).all():
         return np.arange(0)
     from scipy.optimize import nnls
 
     try:
-        return np.flatnonzero(nnls(floats(columns), floats(target))[0])
+        return np.flatnonzero(nnls(columns, target)[0])
     except RuntimeError:
         return np.arange(0)

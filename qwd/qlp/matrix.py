@@ -1,6 +1,6 @@
 """A sparse matrix whose entries may be rationals, which SciPy's cannot hold."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +13,8 @@ from .numbers import Array, common_denominator, is_exact, like
 Indices = NDArray[np.intp]
 
 _DENSE_ENOUGH = 30  # one entry in so many
+_ALWAYS_DENSE = 4096
+_NEVER_DENSE = 400_000  # beyond, BLAS wakes threads that spin and take a core from HiGHS
 _TERMS_AT_ONCE = 4096  # each may be thousands of digits long
 
 
@@ -34,9 +36,26 @@ class Matrix:
     def T(self) -> "Matrix":
         return Matrix((self.shape[1], self.shape[0]), self.columns, self.rows, self.values)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Workers get a matrix without its caches, as FLINT's matrices cannot be sent."""
+        return Matrix, (self.shape, self.rows, self.columns, self.values)
+
+    def with_values(self, values: Array) -> "Matrix":
+        return Matrix(self.shape, self.rows, self.columns, values)
+
     @cached_property
-    def magnitudes(self) -> "Matrix":
-        return replace(self, values=np.abs(self.values))
+    def operator(self) -> "Matrix | Array":
+        """This matrix, or a NumPy array where that multiplies faster."""
+        size = self.shape[0] * self.shape[1]
+        dense = size <= _ALWAYS_DENSE or size <= min(_NEVER_DENSE, len(self.values) * _DENSE_ENOUGH)
+        return self.dense() if dense and not is_exact(self.values) else self
+
+    @cached_property
+    def magnitudes(self) -> "Matrix | Array":
+        """The absolute values, as an `operator`."""
+        if isinstance(self.operator, Matrix):
+            return self.with_values(np.abs(self.values))
+        return np.abs(self.operator)
 
     @cached_property
     def starts(self) -> Indices:
@@ -45,10 +64,10 @@ class Matrix:
 
     def __matmul__(self, vector: Array) -> Array:
         if vector.ndim == 2:
-            return np.stack([self @ column for column in vector.T], axis=1)
+            return np.array([self @ column for column in vector.T]).T
         if is_exact(self.values):
             return self._exact_product(vector)
-        products = self.values * vector[self.columns]
+        products = self.values * vector.take(self.columns)
         return np.bincount(self.rows, products, self.shape[0]).astype(float, copy=False)
 
     def beside(self, other: "Matrix") -> "Matrix":
@@ -75,7 +94,7 @@ class Matrix:
         return Matrix(shape, self.rows[entries], position, self.values[entries])
 
     def dense(self) -> Array:
-        array = like(self.values, np.zeros(self.shape))
+        array = np.full(self.shape, fmpq(0)) if is_exact(self.values) else np.zeros(self.shape)
         array[self.rows, self.columns] = self.values
         return array
 
@@ -100,10 +119,8 @@ class Matrix:
             product = numerators * fmpz_mat(len(integers), 1, list(integers))
             sums = np.array(product.entries(), dtype=object)
         else:
-            used, sums = (
-                np.flatnonzero((integers != 0)[self.columns]),
-                np.full(self.shape[0], fmpz(0)),
-            )
+            used = np.flatnonzero((integers != 0)[self.columns])
+            sums = np.full(self.shape[0], fmpz(0))
             for part in np.array_split(used, len(used) // _TERMS_AT_ONCE + 1):
                 np.add.at(sums, self.rows[part], numerators[part] * integers[self.columns[part]])
         return np.frompyfunc(fmpq, 2, 1)(sums, row_denominators * denominator)
@@ -117,7 +134,7 @@ class Matrix:
         numerators = _numerators(self.values * denominators[self.rows])
         if len(numerators) * _DENSE_ENOUGH < self.shape[0] * self.shape[1]:
             return numerators, denominators
-        return replace(self, values=numerators).to_flint(fmpz_mat), denominators
+        return self.with_values(numerators).to_flint(fmpz_mat), denominators
 
 
 def solve_exactly(matrix: fmpq_mat, vector: Array) -> Array:

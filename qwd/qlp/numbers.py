@@ -38,6 +38,10 @@ def rational(number: Number) -> fmpq:
     return number if isinstance(number, fmpq) else fmpq(*number.as_integer_ratio())
 
 
+def rationals(vector: Iterable[Number]) -> Array:
+    return np.array([rational(number) for number in vector])
+
+
 def fraction(number: Number) -> Fraction:
     return Fraction(int(number.numerator), int(number.denominator))
 
@@ -63,19 +67,3 @@ def squared_norm(vector: Iterable[Number]) -> fmpq:
 
 def modulus(vector: Any) -> float:
     return math.hypot(*floats(vector))
-
-
-def radical(vector: Iterable[Number]) -> Any:
-    """The modulus of rational parts as a SymPy radical.
-
-    >>> radical([Fraction(1, 2), Fraction(1, 2)])
-    sqrt(2)/2
-    """
-    import sympy
-
-    square = squared_norm(vector)
-    (top, top_rest), (bottom, bottom_rest) = square.p.sqrtrem(), square.q.sqrtrem()
-    if not top_rest and not bottom_rest:
-        return sympy.Rational(int(top), int(bottom))
-    # Taking squares out from under the root means factoring, which long numbers do not allow.
-    return sympy.sqrt(sympy.Rational(fraction(square)), evaluate=square.height_bits() <= 200)

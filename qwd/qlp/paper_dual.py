@@ -29,7 +29,8 @@ from .numbers import (
     rational,
     squared_norm,
 )
-from .primal import Primal, exact_modulus
+from .primal import Primal, rising_ray
+from .radicals import sympy_modulus
 from .residuals import Residuals
 
 _MOST_FLOAT_CUTS = 400
@@ -74,7 +75,7 @@ class PaperDual:
     @property
     def radical(self) -> Any:
         """The value as a SymPy expression."""
-        return exact_modulus(self.components if self.bounded else None, self.exact)
+        return sympy_modulus(self.components if self.bounded else None, self.exact)
 
 
 class Attainable:
@@ -103,7 +104,9 @@ class Attainable:
         return solution.y, Cut(u, bound, solution.x[:m], mu)
 
 
-def solve_paper_dual(numbers: Arithmetic, residuals: Residuals) -> PaperDual:
+def solve_paper_dual(numbers: Arithmetic, primal: Primal, residuals: Residuals) -> PaperDual:
+    if (ray := rising_ray(numbers, primal)) is not None:
+        return PaperDual(ray, _parts(numbers.b, ray), math.inf, math.inf)
     attainable, b = Attainable(numbers, residuals), numbers.b
     slack = rational(1 if is_exact(b) else 1 + TOLERANCE) ** 2
     best, lower, cuts = like(b, np.zeros(len(b))), fmpq(0), []

@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..files import StrPath, atomic_write, check_writable
 from .arithmetic import Arithmetic, decide
 from .duality import Duality, check_duality
-from .numbers import PARTS, Array, floats, is_exact, modulus, rational
+from .numbers import PARTS, Array, floats, is_exact, modulus, rationals
 from .paper_dual import Attainable
 from .problem import QLP
 from .residuals import Residuals
@@ -129,7 +129,7 @@ def _shadow(numbers: Arithmetic, frame: Array, size: float) -> _Shadow:
 
     def extreme(direction: Array) -> Array:
         u = direction @ frame / np.linalg.norm(direction)
-        u = np.array([rational(part) for part in u]) if is_exact(numbers.b) else u
+        u = rationals(u) if is_exact(numbers.b) else u
         return frame @ floats(attainable.support(u)[0] @ numbers.b)
 
     def between(start: Array, end: Array) -> list[Array]:

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import InputError
 from .arithmetic import Arithmetic
-from .numbers import Array, Number, like, modulus, radical
+from .numbers import TOLERANCE, Array, Number, is_exact, like, modulus
+from .radicals import sympy_modulus
 from .residuals import Residuals
 
 
@@ -50,36 +50,37 @@ class Primal:
     def radical(self) -> Any:
         """The value as a SymPy expression."""
         exact = self.rational or self
-        return exact_modulus(exact.components if self.feasible else None, exact.exact)
+        return sympy_modulus(exact.components if self.feasible else None, exact.exact)
 
 
 def solve_primal(numbers: Arithmetic) -> Primal:
     solutions = numbers.solve_components()
     A, b, C, residuals = numbers.A, numbers.b, numbers.C, Residuals()
-    components, columns = [], []
-    for j, solution in enumerate(solutions):
-        x, y = solution.x, solution.y
-        if x is None:
-            residuals.ray("infeasibility_certificate", A, y, b[:, j], C)
-            components.append(math.inf)
-            continue
-        residuals.equations("primal_feasibility", A, x, b, like(b, np.arange(4) == j))
-        slack = residuals.inequalities("dual_feasibility", A, y, C)
-        used = np.flatnonzero(x)
-        value = C[used] @ x[used] + 0 * C[0]
-        residuals.at_most("complementary_slackness", np.abs(slack[used]) @ x[used], value)
-        residuals.at_most("strong_duality", abs(value - b[:, j] @ y), value)
-        components.append(value)
-        columns.append(x)
-    gamma = np.stack(columns, axis=1) if len(columns) == 4 else None
     y = np.stack([solution.y for solution in solutions], axis=1)
+    points = {j: solution.x for j, solution in enumerate(solutions) if solution.x is not None}
+    components = [math.inf] * 4
+    for j in {0, 1, 2, 3} - points.keys():
+        residuals.ray("infeasibility_certificate", A, y[:, j], b[:, j], C)
+    if not points:
+        return Primal(tuple(components), None, y, dict(residuals), numbers.method)
+
+    parts, x = list(points), np.array(list(points.values())).T
+    residuals.equations("primal_feasibility", A, x, b, like(b, np.eye(4)[:, parts]))
+    slack = residuals.inequalities("dual_feasibility", A, y[:, parts], C[:, None])
+    used = np.flatnonzero((x != 0).any(axis=1))
+    z, attained = C[used] @ x[used] + 0 * C[0], (b * y).sum(axis=0)[parts]
+    residuals.at_most("complementary_slackness", (np.abs(slack[used]) * x[used]).sum(axis=0), z)
+    residuals.at_most("strong_duality", np.abs(z - attained), z)
+    for j, value in zip(parts, z, strict=True):
+        components[j] = value
+    gamma = x if len(parts) == 4 else None
     return Primal(tuple(components), gamma, y, dict(residuals), numbers.method)
 
 
-def exact_modulus(parts: Any, exact: bool) -> Any:
-    """A SymPy radical, or ∞ for None."""
-    import sympy
-
-    if not exact:
-        raise InputError("This result is in floating point. Solve with exact=True for radicals.")
-    return sympy.oo if parts is None else radical(parts)
+def rising_ray(numbers: Arithmetic, primal: Primal) -> Array | None:
+    """One of the primal's rays, if it plainly has bᵀy ≥ 0 too. That spares a search for one."""
+    b = numbers.b
+    for y in () if numbers.literal else primal.y.T[primal.infeasible_components]:
+        if (y @ b >= (0 if is_exact(b) else TOLERANCE * np.abs(y) @ np.abs(b))).all():
+            return y
+    return None

@@ -15,7 +15,7 @@ from .primal import Primal, solve_primal
 from .reading import read
 from .reference import second_opinion
 from .supports import Supports, read_measures
-from .transport_program import Network
+from .transport_program import Network, transport_matrix
 
 Method = Literal["auto", "highs", "transport", "cvxpy", "pot"]
 
@@ -55,7 +55,7 @@ class QLP:
             read_quaternions(masses_y, m, "masses_y", "column of costs")
         )
         problem = cls.__new__(cls)
-        problem.data = Data(Network.standard(n, m).entries(), masses, table.flattened())
+        problem.data = Data(transport_matrix(n, m), masses, table.reshape(-1))
         return problem
 
     @classmethod
@@ -84,7 +84,7 @@ class QLP:
     @property
     def A(self) -> Any:
         """A copy of the matrix in floats, as a SciPy sparse array."""
-        return self.data.floats.to_scipy().copy()
+        return self.data.A.floats.to_scipy().copy()
 
     @property
     def b(self) -> Array:

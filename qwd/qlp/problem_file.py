@@ -1,6 +1,7 @@
 """Programs stored as JSON or .npz. docs/duality.md gives the format."""
 
 import difflib
+import io
 import json
 import zipfile
 import zlib
@@ -139,19 +140,21 @@ def _refuse_booleans(values: Any, name: str) -> None:
 
 
 def _read_npz(path: Path) -> dict[str, Any]:
-    key = None
+    content = io.BytesIO(path.read_bytes())
     try:
-        with zipfile.ZipFile(path) as archive:
-            _check_bytes(sum(member.file_size for member in archive.infolist()))
-        fields = {}
-        with np.load(path, allow_pickle=False) as arrays:
-            for key in arrays:
-                fields[key] = arrays[key]
-        return fields
+        archive = zipfile.ZipFile(content)
+        _check_bytes(sum(member.file_size for member in archive.infolist()))
+        members = [(name.removesuffix(".npy"), archive.read(name)) for name in archive.namelist()]
     except InputError:
         raise
-    except (zipfile.BadZipFile, zlib.error, EOFError):
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError):
         raise InputError("not a complete .npz file. Write it with numpy.savez.") from None
+    return _object([(key, _array(key, stored)) for key, stored in members])
+
+
+def _array(key: str, stored: bytes) -> Any:
+    try:
+        return np.lib.format.read_array(io.BytesIO(stored), allow_pickle=False)
     except (ValueError, MemoryError):
         raise InputError(
             f"{key} is damaged or holds Python objects, which are never unpickled. Store numbers, "

@@ -34,20 +34,27 @@ class Numbers:
     def __getitem__(self, index: Any) -> "Numbers":
         return Numbers(self.floats[index], None if self.given is None else self.given[index])
 
-    def flattened(self) -> "Numbers":
-        return Numbers(self.floats.ravel(), None if self.given is None else self.given.ravel())
+    def reshape(self, *shape: int) -> "Numbers":
+        given = None if self.given is None else self.given.reshape(shape)
+        return Numbers(self.floats.reshape(shape), given)
 
-    def followed_by(self, other: "Numbers") -> "Numbers":
-        floats = np.concatenate([self.floats, other.floats])
+    def followed_by(self, other: "Numbers", axis: int = 0) -> "Numbers":
+        floats = np.concatenate([self.floats, other.floats], axis)
         if self.given is None and other.given is None:
             return Numbers(floats)
-        return Numbers(floats, np.concatenate([self._given(), other._given()]))
+        return Numbers(floats, np.concatenate([self._given(), other._given()], axis))
 
     @cached_property
     def rounded(self) -> bool:
         """Whether some entry is a long float, and so is known only to within its rounding."""
         values = self.floats.ravel() if self.given is None else self.floats[self._is_float()]
-        return _any_long(values[:16]) or _any_long(values)
+        return _any_long(values[:16]) or _any_long(np.unique(values[~_is_whole(values)]))
+
+    @cached_property
+    def whole(self) -> bool:
+        """Whether every entry is an integer that its float holds exactly."""
+        given = () if self.given is None else self.given[~self._is_float()]
+        return bool(_is_whole(self.floats).all()) and all(x.denominator == 1 for x in given)
 
     @cached_property
     def rationals(self) -> Array:
@@ -76,7 +83,7 @@ class Numbers:
 def read(values: Any, name: str) -> Numbers:
     """Check an array of floats, integers, Fractions, SymPy rationals or text such as "1/3"."""
     try:
-        array = np.asarray(values)
+        array = np.asarray(values, dtype=object if _has_text(values) else None)
     except ValueError:
         raise InputError(f"{name} has rows of different lengths{_ragged(values, name)}.") from None
     numeric = array.dtype.kind in "biuf"
@@ -104,6 +111,12 @@ def read(values: Any, name: str) -> Numbers:
 
 def place(name: str, index: Any) -> str:
     return name + "".join(f"[{i}]" for i in index)
+
+
+def _has_text(values: Any) -> bool:
+    """NumPy would turn every number beside a string into a string as long as the longest."""
+    is_list = isinstance(values, list | tuple)
+    return is_list and str in set(map(type, np.asarray(values, dtype=object).ravel()))
 
 
 def _ragged(rows: Any, name: str) -> str:
@@ -153,15 +166,24 @@ def _has_digits(value: float, digits: int) -> bool:
     return float(f"{value:.{digits}g}") == value
 
 
+def _is_whole(values: NDArray[np.float64]) -> NDArray[np.bool_]:
+    return (values == np.rint(values)) & (np.abs(values) < 2**53)
+
+
 def _any_long(values: NDArray[np.float64]) -> bool:
-    values = np.unique(values[(values != np.rint(values)) | (np.abs(values) >= 2**53)])
-    values = values[_simple_denominators(values) == 0]
-    return not all(_has_digits(value, _TYPED_DIGITS) for value in values.tolist())
+    long = (value for value in map(float, values) if not _has_digits(value, _TYPED_DIGITS))
+    return not all(map(_is_simple, long))  # computed data fail at their first number
+
+
+def _is_simple(value: float) -> bool:
+    if abs(value) >= _SIMPLE_DENOMINATOR:
+        return value.is_integer() and abs(value) < 2**53
+    return float(Fraction(value).limit_denominator(_SIMPLE_DENOMINATOR)) == value
 
 
 def _simple_denominators(values: NDArray[np.float64]) -> NDArray[np.int64]:
     """The least small q for which each value is the float nearest some p / q, or else 0."""
-    found = ((values == np.rint(values)) & (np.abs(values) < 2**53)).astype(np.int64)
+    found = _is_whole(values).astype(np.int64)
     # Large floats are so far apart that they would match a simple fraction by chance.
     open_ = np.flatnonzero((found == 0) & (np.abs(values) < _SIMPLE_DENOMINATOR))
     rest, previous, current = np.abs(values[open_]) % 1, np.zeros(len(open_)), np.ones(len(open_))

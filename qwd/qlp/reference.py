@@ -43,7 +43,7 @@ def _by_cvxpy(data: Data) -> tuple[Array, Array]:
     gamma = cp.Variable((data.A.shape[1], 4), nonneg=True)
     sizes = np.abs(data.b.floats).max(axis=0)  # the solver's tolerances are absolute
     sizes[sizes == 0] = 1
-    balance = data.floats.to_scipy() @ gamma == data.b.floats / sizes
+    balance = data.A.floats.to_scipy() @ gamma == data.b.floats / sizes
     # The sum of the parts has the same minimisers as their modulus, and keeps the program linear.
     model = cp.Problem(cp.Minimize(cp.sum(data.C.floats @ gamma)), [balance])
     try:

@@ -11,18 +11,21 @@ class Residuals(dict[str, float]):
     """The worst relative violation of each condition. In rationals, only 0 passes."""
 
     def equations(self, name: str, A: Matrix, x: Array, b: Array, u: Array) -> None:
-        """Ax = bu and x ≥ 0, each row against its own size times the largest entry of x."""
-        miss = np.abs(A @ x - b @ u)
+        """Ax = bu and x ≥ 0, each row against its own size times the largest entry of x.
+
+        Here and below, the columns of a matrix are so many vectors.
+        """
+        miss, negative = np.abs(A.operator @ x - b @ u), -x.min(axis=0)
         if is_exact(x):
-            self._record(name, np.append(miss, -x), None)
+            self._record(name, np.append(miss, negative), None)
         else:
-            largest = np.full(len(x), np.abs(x).max())
-            scale = A.magnitudes @ largest + np.abs(b) @ np.abs(u)
-            self._record(name, np.append(miss, -x), np.append(scale, largest))
+            largest, row_sizes = np.abs(x).max(axis=0), A.magnitudes @ np.ones(len(x))
+            scale = np.multiply.outer(row_sizes, largest) + np.abs(b) @ np.abs(u)
+            self._record(name, np.append(miss, negative), np.append(scale, largest))
 
     def inequalities(self, name: str, A: Matrix, y: Array, C: Array) -> Array:
         """Aᵀy ≤ C, each column against the size of its own terms. Returns the slack."""
-        slack = C - A.T @ y
+        slack = C - A.operator.T @ y
         self._record(name, -slack, None if is_exact(y) else C + A.magnitudes.T @ np.abs(y))
         return slack
 

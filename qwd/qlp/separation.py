@@ -78,7 +78,9 @@ def printed_separation(y: Any, convex_set: ConvexSet, *, exact: bool = False) ->
     PrintedSeparation(strict=None, weak=None)
     """
     point = _read(y, convex_set).reshape(-1, 4)
-    multipliers = 4 * len(convex_set.normals) if isinstance(convex_set, Polyhedron) else len(point)
+    multipliers = (
+        4 * len(convex_set.table.floats) if isinstance(convex_set, Polyhedron) else len(point)
+    )
     if len(point) + multipliers >= MAX_EXACT_ROWS:
         raise InputError(f"This test needs over {MAX_EXACT_ROWS} unknowns. Use a smaller set.")
     convex_set.nearest(point.ravel())  # refuses an empty set
@@ -94,7 +96,7 @@ def printed_separation(y: Any, convex_set: ConvexSet, *, exact: bool = False) ->
 def _read(y: Any, convex_set: ConvexSet) -> Array:
     if not isinstance(convex_set, ConvexSet):
         raise InputError("The second argument must be a Hull, a Polyhedron or a Box from qwd.qlp.")
-    return read_point(y, "y", convex_set.shape)
+    return read_point(y, "y", convex_set.shape).rationals
 
 
 def _interior_point(closed: Array, open_: Array) -> Array | None:

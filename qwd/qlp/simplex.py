@@ -1,7 +1,6 @@
 """The simplex method in rationals. It starts from a floating-point basis, usually the right one."""
 
 from contextlib import suppress
-from dataclasses import replace
 from itertools import count
 from typing import NamedTuple
 
@@ -12,7 +11,7 @@ from ..errors import SolverError
 from ..terminal import Progress
 from .highs import MOST_MAGNIFICATIONS, ScaledHighs
 from .matrix import Indices, Matrix, solve_exactly
-from .numbers import Array, common_denominator, floats, like
+from .numbers import Array, common_denominator, floats, like, rationals
 from .real_program import Solution
 
 MAX_BASIS_DIGITS = 100_000
@@ -32,19 +31,22 @@ class ExactProgram:
 
     def __init__(self, matrix: Matrix, costs: Array) -> None:
         self.matrix, self.costs = matrix, costs
-        self.highs = ScaledHighs(replace(matrix, values=floats(matrix.values)), floats(costs))
+        self.highs = ScaledHighs(matrix.with_values(floats(matrix.values)), floats(costs))
 
     def solve(self, b: Array, u: Array) -> Solution:
         n, m = self.matrix.shape
         rhs = b @ u
         if not rhs.any():
             return Solution(like(b, np.zeros(n)), like(b, np.zeros(m)), like(b, [0])[0])
-        return self._pivot(self._start(rhs), rhs)
+        start, ray = self._start(rhs)
+        if ray is not None and (y := self._ray(start, ray)) is not None:
+            return Solution(y)
+        return self._pivot(start, rhs)
 
-    def _start(self, rhs: Array) -> _Vertex:
+    def _start(self, rhs: Array) -> tuple[_Vertex, Array | None]:
         """The best basis that HiGHS can find when it is shown, enlarged, what it has missed."""
         n, m = self.matrix.shape
-        highs, scale = self.highs, np.append(1 / self.highs.column_scale, self.highs.row_scale)
+        highs = self.highs
         scaled_rhs = floats(rhs / np.abs(rhs).max()) * highs.row_scale
         (basis, ray), seen, vertex = highs.propose(scaled_rhs), [set(range(m, m + n))], None
         with suppress(ZeroDivisionError):  # singular, once the rounding is gone
@@ -54,12 +56,20 @@ class ExactProgram:
                 if ray is not None:
                     break
                 if (miss := np.where(basis >= m, np.abs(vertex.x), -vertex.x).max()) > 0:
-                    basis, ray = highs.magnify(basis, _in_sight(vertex.x, miss) * scale[basis])
+                    scaled = _in_sight(vertex.x, miss) / highs.units(basis)
+                    basis, ray = highs.magnify(basis, scaled)
                 elif (miss := -vertex.reduced.min()) > 0:
                     highs.reprice(_in_sight(vertex.reduced, miss))
                     basis, ray = highs.propose(scaled_rhs)
         highs.reprice(None)
-        return vertex or self._vertex(m + np.arange(n), rhs)
+        return vertex or self._vertex(m + np.arange(n), rhs), ray
+
+    def _ray(self, vertex: _Vertex, proposed: Array) -> Array | None:
+        """The ray that HiGHS proposes, recomputed from the basis, if it is one."""
+        signs = self.highs.signs(vertex.basis, proposed) / self.highs.units(vertex.basis)
+        weights = rationals(np.nan_to_num(signs))
+        y = solve_exactly(vertex.square.transpose(), weights) * (gain := weights @ vertex.x)
+        return y / abs(gain) if gain and (self.matrix.T @ y <= 0).all() else None
 
     def _vertex(self, basis: Indices, rhs: Array) -> _Vertex:
         square = self._square(basis)

@@ -21,6 +21,7 @@ from .duality import Duality, check_duality
 from .kantorovich import transport_duals
 from .numbers import floats
 from .problem import QLP
+from .radicals import Radical
 from .random_programs import random_program
 from .separation import printed_separation, project, separate
 
@@ -52,7 +53,6 @@ def check_statements() -> list[Statement]:
     >>> [s.reference for s in check_statements() if not s.holds]
     ['Def. 2.1', 'Thm 3.4', 'Thm 3.6', 'Thm 3.7', 'Thm 3.8', '(18), (19)', '(22)']
     """
-    _reports.cache_clear()
     outcomes = [(reference, claim, *test()) for reference, claim, test in _TESTS]
     return [Statement(where, claim, bool(holds), why) for where, claim, holds, why in outcomes]
 
@@ -77,8 +77,8 @@ def _distance(x: Quaternion, y: Quaternion) -> float:
     return QLP.from_costs(abs(x[:, None] - y), masses, masses).solve().value
 
 
-def _root(value: Any) -> str:
-    return str(value).replace("*", "").replace("sqrt(", "√").replace(")", "")
+def _root(parts: Any) -> str:
+    return str(Radical.modulus(parts)).replace("*", "").replace("sqrt(", "√").replace(")", "")
 
 
 @_statement("Sec. 2.1", "The componentwise order is a partial order")
@@ -94,10 +94,7 @@ def _order() -> Outcome:
 def _product_law() -> Outcome:
     law = Measure([[0, a, b, a ^ b] for a in (0, 1) for b in (0, 1)])
     true, claimed = (Fraction(p.mass_at(_ZERO)) for p in (law, Measure.product(law.marginals())))
-    return (
-        true == claimed,
-        f"two fair bits and their XOR: P(0) = {true}, not {claimed}",
-    )
+    return true == claimed, f"two fair bits and their XOR: P(0) = {true}, not {claimed}"
 
 
 @_statement("(2), (3)", "KL and JS are constant on disjoint supports")
@@ -182,8 +179,8 @@ def _printed_duality() -> Outcome:
     }
     reports = {name: check_duality(problem, exact=True) for name, problem in problems.items()}
     return all(report.gap_is_zero for report in reports.values()), "; ".join(
-        f"{name}: primal {_root(report.solution.radical)}, dual {_root(report.paper.radical)}"
-        for name, report in reports.items()
+        f"{name}: primal {_root(one.solution.components)}, dual {_root(one.paper.components)}"
+        for name, one in reports.items()
     )
 
 
@@ -238,10 +235,7 @@ def _opposite_potentials() -> Outcome:
     line, third = np.arange(3), Fraction(1, 3)
     p = [2 * third, third, 0]
     cost, value = _one_potential((line[:, None] - line) ** 2, p, p[::-1])
-    return (
-        cost == value,
-        f"squared cost, (2/3, 1/3, 0) reversed: {value}, not {cost}",
-    )
+    return cost == value, f"squared cost, (2/3, 1/3, 0) reversed: {value}, not {cost}"
 
 
 @_statement("(23)", "The QWD is the maximum over 1-Lipschitz f")

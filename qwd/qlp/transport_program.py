@@ -24,11 +24,9 @@ class Network:
     routes: Indices
 
     @classmethod
-    def find(cls, A: Entries) -> "Network | None":
-        n, m = A.shape
-        if len(A.rows) != 2 * m or (A.values.floats != 1).any():
-            return None
-        if A.values.given is not None and (A.values.rationals != 1).any():
+    def find(cls, entries: Entries) -> "Network | None":
+        A, (n, m) = entries.floats, entries.shape
+        if len(A.rows) != 2 * m or (A.values != 1).any() or not entries.numbers.whole:
             return None
         if (A.columns.reshape(m, 2) != np.arange(m)[:, None]).any():
             return None
@@ -45,17 +43,6 @@ class Network:
         routes[rank[source], rank[first + second - source]] = np.arange(m)
         return cls(sources, targets, routes) if routes.min() >= 0 else None
 
-    def entries(self) -> Entries:
-        """A for routes numbered row by row and sources listed first, as in Eq. (16)."""
-        source, target = np.indices(self.routes.shape)
-        rows = np.stack([self.sources[source], self.targets[target]], axis=-1).ravel()
-        shape = (len(self.sources) + len(self.targets), self.routes.size)
-        return Entries(shape, rows, np.arange(len(rows)) // 2, Numbers(np.ones(len(rows))))
-
-    @classmethod
-    def standard(cls, n: int, m: int) -> "Network":
-        return cls(np.arange(n), n + np.arange(m), np.arange(n * m).reshape(n, m))
-
     def is_balanced(self, b: Numbers) -> bool:
         """Whether b is feasible: exactly, or to within its rounding if it has any."""
         if (b.floats < 0).any():
@@ -68,6 +55,13 @@ class Network:
             math.fsum(np.append(part[self.sources], -part[self.targets])) for part in b.floats.T
         ]
         return bool((np.abs(excess) <= ROUNDING * b.floats.sum(axis=0)).all())
+
+
+def transport_matrix(n: int, m: int) -> Entries:
+    """A for n sources and then m targets, with routes numbered row by row: Eq. (16)."""
+    rows = np.stack(np.indices((n, m)), axis=-1) + np.array([0, n])
+    columns, ones = np.arange(rows.size) // 2, Numbers(np.ones(rows.size))
+    return Entries.ordered((n + m, n * m), rows.ravel(), columns, ones)
 
 
 class BalancedProgram:
@@ -83,7 +77,7 @@ class BalancedProgram:
         n, m = matrix.shape
         kept = matrix.rows < n - 1
         shorter = Matrix((n - 1, m), matrix.rows[kept], matrix.columns[kept], matrix.values[kept])
-        self._program = FloatProgram(shorter, costs, literal=False, one_unit=True)
+        self._program = FloatProgram(shorter, costs, one_unit=True)
 
     def solve(self, b: Array, u: Array) -> Solution:
         solution = None
@@ -111,8 +105,8 @@ class TransportProgram:
             result = transport_from_costs(self.costs, p, q)
         except SolverError:
             raise TooClose("the costs span too many orders of magnitude") from None
-        plan, x, y = result.plan.tocoo(), np.zeros(self.costs.size), np.empty(len(masses))
-        x[network.routes[plan.row, plan.col]] = plan.data * total
+        x, y = np.zeros(self.costs.size), np.empty(len(masses))
+        x[network.routes[result.rows, result.columns]] = result.masses * total
         f = result.f - np.average(result.f, weights=p)
         y[network.sources], y[network.targets] = f, (self.costs - f[:, None]).min(axis=0)
         if not result.distance:

@@ -1,4 +1,6 @@
+import errno
 import json
+import os
 import subprocess
 import sys
 from fractions import Fraction
@@ -74,6 +76,16 @@ def test_plot(duality, tmp_path, problem):
         assert len(picture.getcolors(10**6)) > 10
 
 
+def test_a_full_disk_keeps_the_old_plot(duality, tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    (plot := tmp_path / "gap.svg").write_text("old")
+    monkeypatch.setattr(os, "fsync", full)
+    assert "No space left" in duality(GAP, "--plot", plot, status=2)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -89,11 +101,9 @@ def test_mistakes_exit_with_2(duality, arguments, message):
     assert message in duality(*arguments, status=2)
 
 
-def test_a_small_problem_loads_no_heavy_library(tmp_path):
-    rng = np.random.default_rng(0)
-    np.savez(tmp_path / "p.npz", A=rng.random((1, 3)), b=rng.random((1, 4)), C=rng.random(3))
-    code = "from qwd.cli.app import main; main()"
-    command = [sys.executable, "-X", "importtime", "-c", code, "duality", tmp_path / "p.npz"]
+@pytest.mark.parametrize("arguments", [[], [GAP, "--exact"]])
+def test_a_small_problem_loads_no_heavy_library(arguments):
+    command = [sys.executable, "-X", "importtime", "-m", "qwd", "duality", *arguments]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     loaded = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "highspy" in loaded

@@ -11,7 +11,8 @@ from scipy import sparse
 
 import qwd
 from qwd import QLP, check_duality, farkas
-from qwd.qlp import highs
+from qwd.qlp import arithmetic, highs
+from qwd.qlp.numbers import TooClose
 from qwd.qlp.random_programs import random_program
 from tests.qlp import enumeration
 from tests.qlp.enumeration import fractions
@@ -68,6 +69,50 @@ def test_masses_that_miss_one_by_rounding_balance_unless_exactness_is_asked():
     assert not problem.solve(exact=True).feasible
     disguised = QLP(problem.A * 3, problem.b * 3, problem.C)
     assert check_duality(disguised).paper_dual == pytest.approx(check_duality(problem).paper_dual)
+
+
+@pytest.mark.parametrize("exact", [False, True])
+def test_an_infeasible_program_on_which_highs_gives_up(exact, monkeypatch):
+    rng = np.random.default_rng(0)
+    A, mixing = rng.integers(-9, 10, (20, 200)), rng.integers(-9, 10, (20, 20))
+    b, A[0] = A @ rng.integers(0, 3, (200, 4)), np.abs(A[0])
+    b[0, 1:] = -1
+    A, b, run = mixing @ A, mixing @ b, highs.ScaledHighs._run
+
+    def never_says_infeasible(*arguments):
+        proposal = run(*arguments)
+        return proposal if proposal and proposal[1] is None else None
+
+    monkeypatch.setattr(highs.ScaledHighs, "_run", never_says_infeasible)
+    solution = QLP(A, b, rng.integers(1, 9, 200)).solve(exact=exact)
+    assert {1, 2, 3} <= set(solution.infeasible_components)
+    assert ((0 if exact else 1e-9) >= solution.y[:, 1:].T @ A).all()
+    assert ((solution.y * b).sum(axis=0)[1:] > 0).all()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_rounded_redundant_rows_constrain_nothing_in_rationals(seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    A, gamma, C = rng.normal(size=(4, 12)), rng.random((12, 4)), rng.random(12)
+    A *= rng.random(A.shape) < 0.7
+    padded = rng.permutation(np.vstack([A, rng.normal(size=(2, 4)) @ A, A[0] / 7]))
+    expected = check_duality(QLP(A, A @ gamma, C))
+
+    def in_doubt(_):
+        raise TooClose
+
+    monkeypatch.setattr(arithmetic.Floating, "solve_components", in_doubt)
+    found = check_duality(QLP(padded, padded @ gamma, C))
+    assert (found.primal, found.paper_dual) == pytest.approx((expected.primal, expected.paper_dual))
+    assert not QLP(padded, padded @ gamma + 1e-11 * np.arange(7)[:, None], C).solve().feasible
+
+
+def test_ties_in_small_integers_need_no_rationals_but_near_ties_do():
+    A, C = [[1, 1, 0], [1, 0, 1]], [2, 1, 1]
+    assert QLP(A, [3, 3], C).solve().method == "highs"
+    assert QLP(A, [3, 3], [2, 1, "0.99999999999999999999"]).solve().method == "exact"
+    for b in ([3, "3.00000000000000000001"], [2**52, 2**52 + 1]):
+        assert not QLP([[1], [1]], b, [1]).solve().feasible
 
 
 def test_one_huge_cost_hides_nothing():

@@ -1,6 +1,9 @@
 import json
+import tracemalloc
+from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -141,6 +144,35 @@ def test_npz_mistakes(tmp_path):
     path.write_bytes(path.read_bytes()[:100])
     with pytest.raises(InputError, match="not a complete"):
         load_problem(path)
+
+
+@pytest.mark.parametrize("name", ["problem_v1.json", "problem_v1.npz"])
+def test_files_of_format_1_keep_their_meaning(name):
+    problem = load_problem(Path(__file__).with_name(name))
+    assert exactly(problem) == (Fraction(17, 6), Fraction(1, 3), 0, Fraction(1, 10))
+
+
+@pytest.mark.parametrize("name", ["problem_v1.json", "problem_v1.npz"])
+def test_a_truncated_or_damaged_file_is_refused_or_harmless(name, tmp_path):
+    whole, path = Path(__file__).with_name(name).read_bytes().rstrip(), tmp_path / name
+    path.write_bytes(whole)
+    expected = exactly(load_problem(path))
+    for end in range(0, len(whole), 23):
+        path.write_bytes(whole[:end])
+        with pytest.raises(InputError, match=name):
+            load_problem(path)
+    for place in range(0, len(whole), 11):
+        path.write_bytes(whole[:place] + bytes([whole[place] ^ 0x81]) + whole[place + 1 :])
+        with suppress(InputError):
+            assert exactly(load_problem(path)) == expected
+
+
+def test_one_long_fraction_does_not_widen_every_number():
+    tracemalloc.start()
+    QLP([["1/" + "3" * 200, *range(5000)]], [1], np.ones(5001))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2e6
 
 
 def test_nan_in_a_sparse_matrix_is_located():

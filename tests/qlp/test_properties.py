@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import qwd
 from qwd import Quaternion
-from qwd.qlp import arithmetic, duality, floating, highs, paper_dual, primal, residuals, simplex
+from qwd.qlp import arithmetic, duality, floating, paper_dual, primal, residuals, scaling, simplex
 from tests.qlp import enumeration
 from tests.qlp.enumeration import fractions, norm
 from tests.qlp.witnesses import assert_farkas, assert_paper_dual, assert_primal
@@ -156,7 +156,7 @@ def search_stops_after_the_axes(patch):
 
 
 def unscaled_and_unchecked(patch):
-    patch(highs, "_row_scale", lambda matrix: np.ones(matrix.shape[0]))
+    patch(scaling, "_row_scale", lambda matrix: np.ones(matrix.shape[0]))
     patch(floating, "_require", lambda *_: None)
 
 

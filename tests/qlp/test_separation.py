@@ -68,6 +68,12 @@ def test_theorem_3_6_fails_where_its_correction_holds():
     assert (plane.p.tolist(), plane.alpha) == ([0.5, 0.5, 0, 0], 1.5)
 
 
+def test_a_point_that_floats_cannot_see_is_found():
+    points = np.random.default_rng(0).integers(-9, 0, (40, 4)).tolist()
+    hull = Hull([*points, [0, 0, 0, 0], ["1e-30", 0, 0, 0], ["2e-30", "-1e-40", 0, 0]])
+    assert project([1, 1, 1, 1], hull).nearest.tolist() == [2e-30, -1e-40, 0, 0]
+
+
 def test_membership_is_exact():
     assert project(["1/3", "8/3", 0, 0], TRIANGLE).inside
     assert not project(["1e-40", 3, 0, 0], TRIANGLE).inside
