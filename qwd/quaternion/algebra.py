@@ -12,9 +12,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..processors import cores
+
 Floats = NDArray[np.floating[Any]]
 
 COMPILE_AFTER = 20_000_000  # quaternions
+_WORTH_A_THREAD = 200_000
 _A_CALL = 500  # NumPy's overhead, in quaternions
 _work_done: Counter[Callable[..., None]] = Counter()
 
@@ -31,7 +34,7 @@ def hamilton_product(p: Floats, q: Floats, multiply: Any = np.multiply) -> Float
         shape = p.shape if p.shape == q.shape else np.broadcast_shapes(p.shape, q.shape)
         out = np.empty(shape, np.result_type(p, q))
         if loop := _compiled(_product_loop, out):
-            loop(_flat(p, out), _flat(q, out), out.ravel())
+            _run(loop, out.size // 4, _flat(p, out), _flat(q, out), out.ravel())
             return out
     return np.stack(_product(_parts(p), _parts(q), multiply), axis=-1)
 
@@ -39,7 +42,8 @@ def hamilton_product(p: Floats, q: Floats, multiply: Any = np.multiply) -> Float
 def modulus(q: Floats) -> Floats:
     """√(a² + b² + c² + d²) for an array (..., 4), at any scale."""
     if loop := _compiled(_modulus_loop, q):
-        loop(q.ravel(), (out := np.empty(q.shape[:-1], q.dtype)).ravel())
+        out = np.empty(q.shape[:-1], q.dtype)
+        _run(loop, out.size, q.ravel(), out.ravel())
     else:
         with np.errstate(over="ignore", under="ignore"):
             out = np.asarray(_length(_parts(q)))
@@ -88,6 +92,19 @@ def _product_loop(p: Floats, q: Floats, out: Floats) -> None:
 def _modulus_loop(q: Floats, out: Floats) -> None:
     for n in range(len(out)):
         out[n] = _length(_at(q, n))
+
+
+def _run(loop: Callable[..., None], count: int, *arrays: Floats) -> None:
+    """Run `loop` on flat arrays that each hold `count` items, a share for each core."""
+    if (threads := count // _WORTH_A_THREAD) < 2:
+        loop(*arrays)
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    threads = min(threads, cores())
+    shares = (map(np.ravel, np.array_split(flat.reshape(count, -1), threads)) for flat in arrays)
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(loop, *shares))
 
 
 def _compiled(loop: Callable[..., None], q: Floats) -> Callable[..., None] | None:
