@@ -43,8 +43,6 @@ def duality(
       {"A": [[1, -1]], "b": [[0, 1, "-1/3", 0]], "C": [1, 1]}
     """
     from .. import qlp
-    from ..qlp.plot import check_plot_path
-    from ..qlp.statements import POSITIVE_GAP
     from . import duality_output as output
 
     if random is not None and (problem or exact or plot or reference):
@@ -57,8 +55,12 @@ def duality(
     if problem is None and reference:
         raise InputError("--reference needs a PROBLEM file.")
     if plot:
+        from ..qlp.plot import check_plot_path
+
         check_plot_path(plot)
     if problem is None:
+        from ..qlp.statements import POSITIVE_GAP
+
         output.print_statements(qlp.check_statements(), as_json)
         program, report = qlp.QLP(**POSITIVE_GAP), None
     else:

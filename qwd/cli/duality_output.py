@@ -1,5 +1,7 @@
 """What `qwd duality` prints."""
 
+from __future__ import annotations
+
 import math
 import shutil
 import sys
@@ -8,14 +10,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, fields, is_dataclass
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..qlp import QLP, Duality, Farkas, Statement, Survey
 from ..qlp.numbers import PARTS
 from ..qlp.radicals import Radical
 from .common import print_json
+
+if TYPE_CHECKING:
+    from ..qlp import QLP, Duality, Farkas, Statement, Survey
 
 _LONGEST_NUMBER = 40
 _LONGEST_VECTOR = 8

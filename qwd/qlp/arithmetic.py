@@ -7,7 +7,6 @@ rationals if any step raises TooClose.
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields, is_dataclass, replace
 from fractions import Fraction
 from functools import cached_property
@@ -17,6 +16,7 @@ import numpy as np
 from flint import fmpq
 
 from ..errors import InputError, SolverError
+from ..processors import cores
 from .data import Data
 from .floating import FloatProgram
 from .matrix import Matrix
@@ -87,8 +87,10 @@ class Floating(Arithmetic):
     def solve_components(self) -> list[Solution]:
         """HiGHS uses one core, so a large program solves its j and k parts on a second."""
         small = len(self.A.values) < _ENTRIES_WORTH_A_THREAD
-        if small or self.method != "highs" or not self.b[:, 2:].any():
+        if small or cores() == 1 or self.method != "highs" or not self.b[:, 2:].any():
             return super().solve_components()
+
+        from concurrent.futures import ThreadPoolExecutor
 
         @np.errstate(all="ignore")
         def last_two() -> list[Solution]:

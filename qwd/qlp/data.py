@@ -92,6 +92,8 @@ def read_matrix(A: Any) -> Entries:
             index = listed.row[bad[0]], listed.col[bad[0]]
             raise InputError(f"{place('A', index)} is {listed.data[bad[0]]}. It must be finite.")
         return Entries.at(A.shape, listed.row, listed.col, read(listed.data, "A.data"))
+    if isinstance(A, np.ndarray) and A.size > MAX_ENTRIES:  # refuse it before copying it
+        check_size(A.shape, int(np.count_nonzero(A)))
     dense = read(A, "A")
     check_size(dense.floats.shape, int(np.count_nonzero(dense.floats)))
     columns, rows = np.nonzero(dense.floats.T != 0)
@@ -122,6 +124,10 @@ def refuse_negative_costs(costs: Numbers, name: str) -> None:
             f"{place(name, index)} is {costs.floats[index]:g}. Costs must not be negative: "
             "the modulus |CᵀΓ| would no longer separate into four linear programs."
         )
+
+
+def check_transport_size(n: int, m: int) -> None:
+    check_size((n + m, n * m), 2 * n * m)
 
 
 def check_size(shape: Any, entries: int) -> None:

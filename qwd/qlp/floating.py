@@ -1,5 +1,6 @@
 """Floating-point solutions, recomputed from a proposed basis with an estimate of their errors."""
 
+from collections.abc import Callable
 from functools import cached_property, lru_cache, partial
 
 import numpy as np
@@ -63,7 +64,8 @@ class FloatProgram:
             y = self._multipliers(basis, signs, np.zeros(m), grain)
             margin = max(_CLEAR * np.abs(signs) @ error, TOLERANCE * np.abs(y) @ size)
             _require(rhs @ y > margin, "the program is infeasible by very little, if at all")
-            return Solution(y * self.highs.row_scale)
+            y *= self.highs.row_scale
+            return Solution(y / np.abs(y).max())
 
         basic[miss > 0] = 0
         if self.literal:
@@ -117,7 +119,7 @@ class _Basis:
             if len(columns) <= _DENSE_ROWS:
                 dense = self.matrix if isinstance(self.matrix, np.ndarray) else square.dense()
                 inverse = np.linalg.inv(dense)
-                self._solvers = inverse.dot, inverse.T.dot
+                self._solvers: tuple[Callable[[Array], Array], ...] = inverse.dot, inverse.T.dot
                 self._log_determinant = lambda: np.linalg.slogdet(dense).logabsdet
             else:
                 from scipy.sparse.linalg import splu

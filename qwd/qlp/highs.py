@@ -30,7 +30,7 @@ Proposal = tuple[Indices, Array | None]
 
 
 class ScaledHighs:
-    """A program in HiGHS. All that goes in and comes out is in the units of the scaled matrix."""
+    """A scaled program in HiGHS. Right-hand sides, values and rays are in its units."""
 
     def __init__(self, matrix: Matrix, costs: Array, *, scale_rows: bool = True) -> None:
         n, m = matrix.shape

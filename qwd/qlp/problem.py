@@ -9,7 +9,7 @@ import numpy as np
 from ..errors import InputError
 from .alternatives import Farkas, decide_farkas
 from .arithmetic import decide
-from .data import Data, check_size, read_quaternions, refuse_negative_costs
+from .data import Data, check_transport_size, read_quaternions, refuse_negative_costs
 from .numbers import Array
 from .primal import Primal, solve_primal
 from .reading import read
@@ -45,12 +45,14 @@ class QLP:
         >>> QLP.from_costs([[0, 1], [1, 0]], ["3/4", "1/4"], ["1/4", "3/4"]).solve().value
         0.5
         """
+        if isinstance(costs, np.ndarray) and costs.ndim == 2 and costs.size:
+            check_transport_size(*costs.shape)  # before copying them
         table = read(costs, "costs")
         if table.floats.ndim != 2 or not table.floats.size:
             raise InputError(f"costs must be a matrix (N, M), got shape {table.floats.shape}.")
         refuse_negative_costs(table, "costs")
         n, m = table.floats.shape
-        check_size((n + m, n * m), 2 * n * m)
+        check_transport_size(n, m)
         masses = read_quaternions(masses_x, n, "masses_x", "row of costs").followed_by(
             read_quaternions(masses_y, m, "masses_y", "column of costs")
         )

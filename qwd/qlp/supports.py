@@ -10,7 +10,7 @@ import numpy as np
 from ..errors import InputError
 from ..quaternion import Measure, Quaternion
 from ..quaternion.measure import checked_masses
-from .data import check_size
+from .data import check_transport_size
 from .numbers import Array
 from .reading import read
 
@@ -43,7 +43,7 @@ def read_measures(
     x, weights_x = _unpack(x, weights_x, "x")
     y, weights_y = _unpack(y, weights_y, "y")
     x, y = load_points(x, y, **options)
-    check_size((len(x) + len(y), len(x) * len(y)), 2 * len(x) * len(y))
+    check_transport_size(len(x), len(y))
     masses = _masses(weights_x, len(x), "weights_x"), _masses(weights_y, len(y), "weights_y")
     return Supports(x, y, options), *masses
 
@@ -68,6 +68,6 @@ def _masses(weights: Any, count: int, name: str) -> Any:
 
 
 def _distances(x: PointSet, y: PointSet) -> Array:
-    from scipy.spatial.distance import cdist
+    from ..solver import pairwise_distances
 
-    return cdist(x.points, y.points) / x.divisor
+    return pairwise_distances(x.points, y.points, 1 / x.divisor)

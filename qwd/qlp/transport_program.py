@@ -59,9 +59,9 @@ class Network:
 
 def transport_matrix(n: int, m: int) -> Entries:
     """A for n sources and then m targets, with routes numbered row by row: Eq. (16)."""
-    rows = np.stack(np.indices((n, m)), axis=-1) + np.array([0, n])
-    columns, ones = np.arange(rows.size) // 2, Numbers(np.ones(rows.size))
-    return Entries.ordered((n + m, n * m), rows.ravel(), columns, ones)
+    rows = (np.indices((n, m)).transpose(1, 2, 0) + np.array([0, n])).ravel()
+    columns, ones = np.arange(len(rows)) // 2, Numbers(np.ones(len(rows)))
+    return Entries.ordered((n + m, n * m), rows, columns, ones)
 
 
 class BalancedProgram:

@@ -167,9 +167,13 @@ def test_a_truncated_or_damaged_file_is_refused_or_harmless(name, tmp_path):
             assert exactly(load_problem(path)) == expected
 
 
-def test_one_long_fraction_does_not_widen_every_number():
+def test_reading_takes_little_memory():
+    huge = np.broadcast_to(True, (5000, 5000))
     tracemalloc.start()
     QLP([["1/" + "3" * 200, *range(5000)]], [1], np.ones(5001))
+    for build in (QLP, QLP.from_costs):
+        with pytest.raises(InputError, match="above the limit"):
+            build(huge, [1], [1])
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 2e6
