@@ -1,9 +1,6 @@
-"""Quaternion linear programs beside a direct cvxpy model, and the cost of whole checks."""
+"""Large quaternion programs beside a direct cvxpy model, and the cost of whole checks."""
 
-import subprocess
-import sys
 from functools import partial
-from pathlib import Path
 
 import cvxpy as cp
 import numpy as np
@@ -12,8 +9,6 @@ from scipy import sparse
 import qwd
 from benchmarks.harness import duration, header, measure, parser, row
 from qwd.qlp.random_programs import random_transport
-
-EXAMPLE = Path(__file__).parents[1] / "examples" / "problems" / "gap.json"
 
 
 def general(n, m, density=1.0, integers=False):
@@ -47,7 +42,6 @@ def primal():
     by_cvxpy(*general(2, 4))
     by_qwd(*transport(200))  # loads the compiled solver
     for name, data in {
-        "5 x 10": general(5, 10),
         "200 x 2,000, dense": general(200, 2000),
         "200 x 2,000, 5% nonzero": general(200, 2000, 0.05),
         "200 x 2,000, 1% nonzero": general(200, 2000, 0.01),
@@ -65,7 +59,6 @@ def checks():
     header("Whole check", "Default", "Exact")
     by_qwd(*transport(200))  # loads the compiled solver
     for name, data, exactly in [
-        ("5 x 10", general(5, 10), True),
         ("50 x 500, integers", general(50, 500, integers=True), True),
         ("200 x 2,000, dense", general(200, 2000), False),
         ("transport, 30 x 30", transport(30), False),
@@ -86,17 +79,8 @@ def _counts(n):
     return problem.A, problem.b, problem.C
 
 
-def shell():
-    header("From the shell", "Time")
-    command = [str(Path(sys.executable).with_name("qwd")), "duality"]
-    for arguments in ([], [EXAMPLE], [EXAMPLE, "--exact"], ["--random", "20"]):
-        job = partial(subprocess.run, [*command, *arguments], check=True, capture_output=True)
-        words = [getattr(argument, "name", argument) for argument in arguments]
-        row(" ".join(["qwd duality", *words]), duration(measure(job, seconds=1)[0]))
-
-
 if __name__ == "__main__":
-    tables = {table.__name__: table for table in (primal, checks, shell)}
+    tables = {table.__name__: table for table in (primal, checks)}
     arguments = parser(__doc__, needs_data=False)
     arguments.add_argument("--only", choices=tables, help="print one table")
     only = arguments.parse_args().only
