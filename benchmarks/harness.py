@@ -30,6 +30,21 @@ def measure(job: Callable[[], Result], *, seconds: float = 2.0) -> tuple[float, 
     return statistics.median(times), result
 
 
+def race(jobs, seconds, device):
+    """Median times of jobs that take turns, so that a drifting machine treats all alike."""
+    times = {name: [] for name in jobs}
+    deadline = time.perf_counter() + seconds
+    while time.perf_counter() < deadline or min(map(len, times.values())) < 4:
+        for name, job in jobs.items():
+            for _ in range(2):  # the first pass refills the caches
+                start = time.perf_counter()
+                job()
+                if device != "cpu":
+                    sys.modules["torch"].accelerator.synchronize()
+            times[name].append(time.perf_counter() - start)
+    return {name: statistics.median(values) for name, values in times.items()}
+
+
 class Run(NamedTuple):
     output: str
     peak_bytes: int

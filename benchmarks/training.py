@@ -3,8 +3,6 @@
 The quaternion peer is GPL and no dependency: pip install quaternion-neural-networks
 """
 
-import statistics
-import time
 from importlib.util import find_spec
 from itertools import count, pairwise
 
@@ -15,7 +13,7 @@ from qgan_demo import Config
 from qgan_demo.training.checkpoint import new_method
 from qgan_demo.training.stepper import Stepper
 
-from .harness import duration, header, parser, row
+from .harness import duration, header, parser, race, row
 
 
 def random_pixels(size):
@@ -94,21 +92,6 @@ def methods(arguments):
     return {name: ours(config, arguments.device) for name, config in configs.items()}
 
 
-def race(jobs, seconds, device):
-    """Median times of jobs that take turns, so that a drifting machine treats all alike."""
-    times = {name: [] for name in jobs}
-    deadline = time.perf_counter() + seconds
-    while time.perf_counter() < deadline or min(map(len, times.values())) < 4:
-        for name, (job, _) in jobs.items():
-            for _ in range(2):  # the first pass refills the caches
-                start = time.perf_counter()
-                job()
-                if device != "cpu":
-                    torch.accelerator.synchronize()
-            times[name].append(time.perf_counter() - start)
-    return {name: statistics.median(values) for name, values in times.items()}
-
-
 def main():
     arguments = parser(__doc__, needs_data=False)
     arguments.add_argument("--methods", action="store_true", help="time every method instead")
@@ -118,7 +101,9 @@ def main():
     arguments.add_argument("--device", default="cpu")
     arguments = arguments.parse_args()
     jobs = (methods if arguments.methods else algorithm_1)(arguments)
-    times = race(jobs, arguments.seconds, arguments.device)
+    times = race(
+        {name: job for name, (job, _) in jobs.items()}, arguments.seconds, arguments.device
+    )
     header(f"Width {arguments.width}, {arguments.size} px", "Step", "Against wqgan", "Weights")
     for name, (_, networks) in jobs.items():
         weights = sum(p.numel() for p in networks.parameters() if p.requires_grad)

@@ -61,9 +61,9 @@ class _Product(nn.Module):
         """The real weight H, shaped (outputs, inputs, *kernel) and stored channels-last."""
         n, rows, columns, *kernel = self.factors.shape
         _, out_parts, in_parts = self.table.shape
-        blocks = self.factors.movedim(2, -1)
+        blocks = self.factors.flatten(0, 1).movedim(1, -1)
         if n > 1 or self.algebra.learned:
-            blocks = self.table.flatten(1).T @ blocks.reshape(n, -1)
+            blocks = self.table.flatten(1).T.contiguous() @ blocks.reshape(n, -1)
         blocks = blocks.reshape(out_parts, in_parts, rows, *kernel, columns).movedim(1, -2)
         # One copy both casts the blocks and puts them in place.
         weight = blocks.to(dtype or blocks.dtype, memory_format=torch.contiguous_format)

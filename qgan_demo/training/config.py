@@ -24,7 +24,7 @@ _RANGES: dict[str, tuple[float, float]] = {
     "check_every": (1, 10**9),
     "width": (4, 512),
     "widest": (4, 1024),
-    "depth": (1, 5),
+    "depth": (0, 5),
     "diversity": (0, math.inf),
     "cycle": (0, math.inf),
     "r1": (0, math.inf),
