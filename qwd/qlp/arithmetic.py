@@ -28,7 +28,7 @@ from .transport_program import BalancedProgram, Network, TransportProgram
 
 MAX_EXACT_ROWS = 600
 MAX_EXACT_ENTRIES = 1_000_000
-_ENTRIES_WORTH_A_THREAD = 2000
+_ROWS_WORTH_A_THREAD, _ENTRIES_WORTH_A_THREAD = 100, 2000
 _FEW_ROUTES = 2500  # up to here HiGHS is done before the transport solver has loaded
 
 Result = TypeVar("Result")
@@ -86,7 +86,7 @@ class Floating(Arithmetic):
 
     def solve_components(self) -> list[Solution]:
         """HiGHS uses one core, so a large program solves its j and k parts on a second."""
-        small = len(self.A.values) < _ENTRIES_WORTH_A_THREAD
+        small = len(self.b) < _ROWS_WORTH_A_THREAD or len(self.A.values) < _ENTRIES_WORTH_A_THREAD
         if small or cores() == 1 or self.method != "highs" or not self.b[:, 2:].any():
             return super().solve_components()
 

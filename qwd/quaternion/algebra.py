@@ -12,14 +12,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..processors import cores
-
 Floats = NDArray[np.floating[Any]]
 
 COMPILE_AFTER = 20_000_000  # quaternions
-_WORTH_A_THREAD = 200_000
 _A_CALL = 500  # NumPy's overhead, in quaternions
-_work_done: Counter[Callable[..., None]] = Counter()
+_work_done: Counter[Callable[..., Any]] = Counter()
 
 
 def hamilton_product(p: Floats, q: Floats, multiply: Any = np.multiply) -> Floats:
@@ -34,24 +31,24 @@ def hamilton_product(p: Floats, q: Floats, multiply: Any = np.multiply) -> Float
         shape = p.shape if p.shape == q.shape else np.broadcast_shapes(p.shape, q.shape)
         out = np.empty(shape, np.result_type(p, q))
         if loop := _compiled(_product_loop, out):
-            _run(loop, out.size // 4, _flat(p, out), _flat(q, out), out.ravel())
+            loop(_flat(p, out), _flat(q, out), out.ravel())
             return out
     return np.stack(_product(_parts(p), _parts(q), multiply), axis=-1)
 
 
 def modulus(q: Floats) -> Floats:
     """√(a² + b² + c² + d²) for an array (..., 4), at any scale."""
+    least = np.finfo(q.dtype).tiny ** 0.4
     if loop := _compiled(_modulus_loop, q):
         out = np.empty(q.shape[:-1], q.dtype)
-        _run(loop, out.size, q.ravel(), out.ravel())
+        if loop(q.ravel(), out.ravel(), least):
+            return out[()]
     else:
         with np.errstate(over="ignore", under="ignore"):
             out = np.asarray(_length(_parts(q)))
-    # Where squares have left the range of floats, hypot is right. It takes forty times as long.
-    least = np.finfo(q.dtype).tiny ** 0.4
-    if out.size and not least <= out.min() <= out.max() < np.inf:
-        unsafe = ~((out >= least) & (out < np.inf))
-        out[unsafe] = np.hypot.reduce(q[unsafe], axis=-1)
+    # Where squares have left the range of floats, hypot is right. It is far slower.
+    unsafe = ~_in_range(out, least)
+    out[unsafe] = np.hypot.reduce(q[unsafe], axis=-1)
     return out[()]
 
 
@@ -68,6 +65,10 @@ def _product(p: Any, q: Any, multiply: Any) -> tuple[Any, ...]:
 def _length(q: Any) -> Any:
     a, b, c, d = q
     return np.sqrt(a * a + b * b + c * c + d * d)
+
+
+def _in_range(length: Any, least: Any) -> Any:
+    return (length >= least) & (length < np.inf)
 
 
 def _parts(q: Floats) -> list[Floats]:
@@ -89,34 +90,25 @@ def _product_loop(p: Floats, q: Floats, out: Floats) -> None:
         out[4 * n], out[4 * n + 1], out[4 * n + 2], out[4 * n + 3] = parts
 
 
-def _modulus_loop(q: Floats, out: Floats) -> None:
+def _modulus_loop(q: Floats, out: Floats, least: Any) -> bool:
+    """Returns whether all results are in range."""
+    safe = 0
     for n in range(len(out)):
-        out[n] = _length(_at(q, n))
+        out[n] = length = _length(_at(q, n))
+        safe += _in_range(length, least)
+    return safe == len(out)
 
 
-def _run(loop: Callable[..., None], count: int, *arrays: Floats) -> None:
-    """Run `loop` on flat arrays that each hold `count` items, a share for each core."""
-    if (threads := count // _WORTH_A_THREAD) < 2:
-        loop(*arrays)
-        return
-    from concurrent.futures import ThreadPoolExecutor
-
-    threads = min(threads, cores())
-    shares = (map(np.ravel, np.array_split(flat.reshape(count, -1), threads)) for flat in arrays)
-    with ThreadPoolExecutor(threads) as pool:
-        list(pool.map(loop, *shares))
-
-
-def _compiled(loop: Callable[..., None], q: Floats) -> Callable[..., None] | None:
+def _compiled(loop: Callable[..., Any], q: Floats) -> Callable[..., Any] | None:
     _work_done[loop] += q.size // 4 + _A_CALL
     return _compile(loop) if _work_done[loop] > COMPILE_AFTER and q.dtype.char in "fd" else None
 
 
 @cache
-def _compile(loop: Callable[..., None]) -> Callable[..., None]:
+def _compile(loop: Callable[..., Any]) -> Callable[..., Any]:
     from numba import njit
     from numba.extending import register_jitable
 
-    for helper in (_at, _length, _product):
+    for helper in (_at, _in_range, _length, _product):
         register_jitable(forceinline=True)(helper)
     return njit(loop, nogil=True)

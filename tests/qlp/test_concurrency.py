@@ -5,10 +5,15 @@ import numpy as np
 import pytest
 
 from qwd import QLP, check_duality
+from qwd.qlp import arithmetic
+
+
+@pytest.fixture(autouse=True)
+def each_solve_starts_a_thread(monkeypatch):
+    monkeypatch.setattr(arithmetic, "_ROWS_WORTH_A_THREAD", 1)
 
 
 def program(seed):
-    """Large enough for a solve to start a thread of its own."""
     rng = np.random.default_rng(seed)
     A = rng.integers(-9, 10, (8, 300))
     return QLP(A, A @ rng.integers(0, 3, (300, 4)), rng.integers(1, 99, 300))
@@ -18,7 +23,7 @@ def solve(problem):
     return problem.solve(exact=True).components, check_duality(problem).paper_dual
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def solved():
     problems = [program(0), program(1)]
     return problems, list(map(solve, problems))
