@@ -1,12 +1,15 @@
 import ast
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.spatial.distance import cdist
 
 import qwd
 from qwd import verification
+from qwd.verification import screen
 
 VERSION_1 = Path(__file__).with_name("certificate_v1.npz")
 
@@ -119,6 +122,8 @@ def test_cost_matrices(tmp_path):
     ("change", "message"),
     [
         (lambda c: c["header"].update(version=2), "upgrade qwd"),
+        (lambda c: c["header"].update(distance=[1, 2]), "certificate"),
+        (lambda c: c["header"].update(sha256=[]), "digest"),
         (lambda c: c.pop("g"), "g is not"),
         (lambda c: np.add.at(c["f"], 0, np.nan), "finite"),
         (lambda c: c.update(f=c["f"].astype(object)), "pickle"),
@@ -130,10 +135,45 @@ def test_malformed_files_are_named(solved, change, message):
         qwd.verify(*solved)
 
 
-def test_a_truncated_file_is_named(solved):
-    solved[0].write_bytes(solved[0].read_bytes()[:-200])
-    with pytest.raises(qwd.InputError, match=r"proof\.npz"):
-        qwd.verify(*solved)
+def test_damage_is_named_or_harmless(tmp_path):
+    costs, path = np.array([[1.0, 5], [2, 3]]), tmp_path / "proof.npz"
+    qwd.transport_from_costs(costs).save(path)
+    whole, truth = path.read_bytes(), qwd.verify(path, costs=costs)
+    flipped = [whole[:k] + bytes([whole[k] ^ 65]) + whole[k + 1 :] for k in range(0, len(whole), 7)]
+    refused = 0
+    for damaged in [whole[:k] for k in range(0, len(whole), 97)] + flipped:
+        path.write_bytes(damaged)
+        try:
+            assert qwd.verify(path, costs=costs) == truth
+        except qwd.InputError as error:
+            refused += "proof.npz" in str(error)
+    assert refused > len(flipped) / 2
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.float32])
+@pytest.mark.parametrize(("count", "depth", "with_axes"), [(800, 128, True), (30, 9000, False)])
+def test_the_screen_lets_no_slightly_infeasible_pair_through(
+    monkeypatch, tmp_path, dtype, count, depth, with_axes
+):
+    rng, path, used = np.random.default_rng(0), tmp_path / "proof.npz", []
+    flat = rng.normal(size=(2, count, 8)) @ rng.normal(0, 12, (8, depth))
+    x, y = (flat + rng.normal(128, 1, flat.shape)).clip(0, 255).astype(dtype)
+    tiles = screen._tiles
+    monkeypatch.setattr(screen, "_tiles", lambda one: (used.append(one.width), tiles(one))[1])
+    monkeypatch.setattr(screen, "_HELD_VALUES", 5000 if with_axes else 100_000)
+    result = qwd.transport(x, y)
+    result.save(path)
+    assert qwd.verify(path, x, y) and (used[0] < depth) == with_axes
+
+    slack = cdist(x, y) - result.f[:, None] - result.g
+    slack[result.rows, result.columns] = np.inf
+    for k in (0, count // 2, count - 1):
+        step = slack[result.rows[k]].min() + 1e-8 * result.distance
+        f, g = result.f.copy(), result.g.copy()
+        f[result.rows[k]] += step
+        g[result.columns[k]] -= step
+        replace(result, f=f, g=g).save(path)
+        assert "exceeds" in qwd.verify(path, x, y).reason
 
 
 def test_version_1_still_opens():
@@ -143,6 +183,7 @@ def test_version_1_still_opens():
 
 
 def test_the_checker_imports_nothing_from_the_solver():
-    nodes = ast.walk(ast.parse(Path(verification.__file__).read_text()))
+    files = Path(verification.__file__).parent.glob("*.py")
+    nodes = [node for file in files for node in ast.walk(ast.parse(file.read_text()))]
     imports = [ast.unparse(node) for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]
     assert imports and not [line for line in imports if "solver" in line or "distances" in line]
