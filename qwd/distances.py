@@ -1,5 +1,6 @@
 """The quaternion Wasserstein distance between two sets of any kind."""
 
+import os
 from dataclasses import replace
 from typing import Any
 
@@ -51,9 +52,8 @@ def distance(
     12.0
     """
     resources = Resources.checked(device, memory, client)
-    check_method(method)
     reading = reading_options(size, value_range, layout, skip_unreadable)
-    x, y = load_points(x, y, **reading, memory=resources.room_for_pixels())
+    x, y = read_sets(x, y, reading, method, resources)
     return solve_sets(x, y, weights_x, weights_y, method=method, resources=resources).distance
 
 
@@ -79,11 +79,27 @@ def transport(
     (3.0, [[0.0, 0.5], [0.5, 0.0]])
     """
     resources = Resources.checked(device, memory, client)
-    check_method(method)
     reading = reading_options(size, value_range, layout, skip_unreadable)
-    x, y = load_points(x, y, **reading, memory=resources.room_for_pixels())
+    x, y = read_sets(x, y, reading, method, resources)
     result = solve_sets(x, y, weights_x, weights_y, method=method, resources=resources)
     return with_origin(result, x, y, reading)
+
+
+def read_sets(
+    x: Any, y: Any, reading: dict[str, Any], method: str, resources: Resources
+) -> tuple[PointSet, ...]:
+    """Read two sets, unless it is plain beforehand that they cannot be solved."""
+    check_method(method)
+    room = resources.room_for_pixels()
+    if room is not None and _is_folder(x) and _is_folder(y):
+        from .images.listing import list_folder
+
+        resources.check_sizes(*(len(list_folder(os.fsdecode(folder)).names) for folder in (x, y)))
+    return load_points(x, y, **reading, memory=room)
+
+
+def _is_folder(source: Any) -> bool:
+    return isinstance(source, str | os.PathLike) and os.path.isdir(source)  # noqa: PTH112
 
 
 def solve_sets(

@@ -36,10 +36,10 @@ def format_amount(size: float) -> str:
 
 
 def available() -> int:
-    """Bytes that this process can still take, within its container's limit."""
+    """Bytes that this process can still take, within its container's limit and its own."""
     import psutil
 
-    return min([psutil.virtual_memory().available, *_container_room()])
+    return min([psutil.virtual_memory().available, *_container_room(), *_own_room()])
 
 
 def resident() -> int:
@@ -62,6 +62,19 @@ def release(array: np.ndarray) -> None:
     pages = mapping(array)
     if pages is not None and hasattr(mmap, "MADV_DONTNEED"):
         pages.madvise(mmap.MADV_DONTNEED)
+
+
+def _own_room() -> list[int]:
+    """Room under `ulimit -v` and `ulimit -d`, which count what is mapped, not what is touched."""
+    import psutil
+
+    if not psutil.LINUX:
+        return []
+    process = psutil.Process()
+    usage = process.memory_info()
+    limits = (process.rlimit(kind)[0] for kind in (psutil.RLIMIT_AS, psutil.RLIMIT_DATA))
+    used = usage.vms, usage.data
+    return [limit - held for limit, held in zip(limits, used, strict=True) if limit >= 0]
 
 
 def _container_room(

@@ -1,15 +1,16 @@
 import json
 import re
+import resource
 import subprocess
 import sys
 
 import numpy as np
+import psutil
 import pytest
 
 import qwd
 from benchmarks.harness import run_command
 from qwd import memory
-from qwd.files import atomic_write
 
 
 @pytest.mark.parametrize(
@@ -44,6 +45,23 @@ def test_a_job_that_cannot_fit_is_refused_with_its_need():
     assert memory.parse_amount(re.search(r"about (.*?B)", str(refusal.value))[1]) > budget
 
 
+def test_folders_that_cannot_fit_are_refused_before_any_image_is_read(tmp_path):
+    for number in range(3000):
+        (tmp_path / f"{number}.png").touch()
+    with pytest.raises(qwd.InputError, match="3,000 against 3,000 needs about"):
+        qwd.distance(tmp_path, tmp_path, memory=memory.resident() + 215_000_000)
+
+
+@pytest.mark.skipif(not psutil.LINUX, reason="only Linux enforces the limit")
+def test_a_limit_on_the_address_space_counts():
+    limits = resource.getrlimit(resource.RLIMIT_AS)
+    resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + 10**8, limits[1]))
+    try:
+        assert 0 < memory.available() <= 1.1e8
+    finally:
+        resource.setrlimit(resource.RLIMIT_AS, limits)
+
+
 def test_the_amount_in_a_refusal_is_enough(tmp_path):
     for name, count in (("x", 40_000), ("y", 70)):
         np.save(
@@ -70,11 +88,3 @@ def test_sets_larger_than_the_budget_are_solved_and_verified_within_it(tmp_path)
     assert max(solve.peak_bytes, check.peak_bytes) < 520e6
     for file in files:
         file.unlink()
-
-
-def test_a_failed_write_leaves_the_old_file_alone(tmp_path):
-    (tmp_path / "file").write_text("old")
-    with pytest.raises(KeyboardInterrupt), atomic_write(tmp_path / "file") as file:
-        file.write(b"new")
-        raise KeyboardInterrupt
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]

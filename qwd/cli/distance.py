@@ -1,6 +1,7 @@
 """`qwd distance` and `qwd verify`."""
 
 import math
+import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -39,22 +40,22 @@ def distance(
     workers: common.Workers = None,
 ) -> None:
     """The exact distance between two sets, proved optimal."""
-    from ..distances import reading_options, solve_sets, with_origin
-    from ..images import load_points
-    from ..solver import Resources, check_method
+    from ..distances import read_sets, reading_options, solve_sets, with_origin
+    from ..solver import Resources, expect_one_job
 
     common.check_output(certificate, a, b)
-    check_method(method)
+    expect_one_job()
     reading = reading_options(size, value_range, layout, skip_unreadable)
     with common.cluster(scheduler, workers) as client:
         resources = Resources.checked(device, memory, client)
-        x, y = load_points(a, b, **reading, memory=resources.room_for_pixels())
+        x, y = read_sets(a, b, reading, method, resources)
         result = solve_sets(x, y, method=method, resources=resources)
     if as_json:
         common.print_json(_fields(result, x, y))
     else:
         _print_distance(result, x, y)
     if certificate is not None:
+        sys.stdout.flush()  # the result must outlive a kill during the write
         with_origin(result, x, y, reading).save(certificate)
         if not as_json:
             print(f"Certificate saved to {plain(certificate)}; check it with `qwd verify`.")

@@ -1,5 +1,6 @@
 """Exact, certified optimal transport between vectors or on a cost matrix. It knows no images."""
 
+from .jit import expect_many_jobs, expect_one_job
 from .resources import Resources
 from .result import Transport
 from .solve import check_method, nearest, pairwise_distances, transport_from_costs, transport_points
@@ -8,6 +9,8 @@ __all__ = [
     "Resources",
     "Transport",
     "check_method",
+    "expect_many_jobs",
+    "expect_one_job",
     "nearest",
     "pairwise_distances",
     "transport_from_costs",

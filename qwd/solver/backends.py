@@ -12,8 +12,8 @@ import numpy as np
 
 from ..errors import InputError, require_extra
 from ..processors import cores
-from .costs import Costs
 from .euclidean import DirectCosts, PointCosts, VnniCosts, blocks, euclidean_costs
+from .jit import interpreting
 from .resources import Resources
 
 _TORCH_IMPORT_SECONDS = 3.0
@@ -21,7 +21,9 @@ _TORCH_BYTES = 1_500_000_000  # its libraries, a CUDA context and a stripe's tem
 
 
 @contextmanager
-def point_costs(x: np.ndarray, y: np.ndarray, unit: float, resources: Resources) -> Iterator[Costs]:
+def point_costs(
+    x: np.ndarray, y: np.ndarray, unit: float, resources: Resources
+) -> Iterator[PointCosts]:
     local = euclidean_costs(*_within_range(x, y, unit))
     if resources.client is None:
         yield _on_device(local, resources)
@@ -50,7 +52,7 @@ def _within_range(
     return np.ldexp(x, -power, dtype=float), np.ldexp(y, -power, dtype=float), unit * 2.0**power
 
 
-def _on_device(local: PointCosts, resources: Resources) -> Costs:
+def _on_device(local: PointCosts, resources: Resources) -> PointCosts:
     device, has_bytes = resources.device, local.x.dtype == np.uint8
     if device not in ("auto", "cpu"):
         require_extra("gan", f'device="{device}"', "torch")
@@ -59,9 +61,12 @@ def _on_device(local: PointCosts, resources: Resources) -> Costs:
         target = checked_device("cpu" if device == "torch" else device)
         return TorchCosts.upload(local, target, select_on_device=True) if has_bytes else local
 
-    seconds = math.prod(local.shape) * local.nanoseconds * 1e-9 / cores()
+    seconds = math.prod(local.shape) * local.nanoseconds * 1e-9
+    if not has_bytes or isinstance(local, DirectCosts) or seconds < 0.1 or interpreting():
+        return local
+    seconds /= cores()
     worthwhile = seconds > (0.1 if "torch" in sys.modules else _TORCH_IMPORT_SECONDS)
-    if isinstance(local, DirectCosts) or not (has_bytes and worthwhile and find_spec("torch")):
+    if not (worthwhile and find_spec("torch")) or _is_forked():
         return local
     if resources.room() < 2 * _TORCH_BYTES:
         return local
@@ -95,6 +100,14 @@ def _faster_product(local: PointCosts) -> PointCosts:
     if times[1] < 0.8 * times[0] and np.array_equal(tiles[0], tiles[1]):
         return TorchCosts.upload(local, cpu, select_on_device=False)
     return local
+
+
+def _is_forked() -> bool:
+    """In a forked worker, CUDA fails and torch's threads hang if the parent has used them."""
+    import multiprocessing
+
+    is_worker = multiprocessing.parent_process() is not None
+    return is_worker and multiprocessing.get_start_method(allow_none=True) == "fork"
 
 
 def _has_cuda_driver() -> bool:

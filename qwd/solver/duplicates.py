@@ -1,6 +1,6 @@
 """Merging equal points into one heavier point, and sharing its plan out again."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,8 +11,7 @@ _LEAST_POINTS = 128
 _LEAST_SAVING = 0.05
 
 
-@dataclass(frozen=True, eq=False)
-class Groups:
+class Groups(NamedTuple):
     """The points of a set that the solver sees: one `leader` for all that are equal.
 
     Points without mass have no group, which `of_point` marks with -1.
@@ -24,12 +23,16 @@ class Groups:
     point_masses: np.ndarray
 
     @classmethod
-    def find(cls, masses: np.ndarray, points: np.ndarray | None) -> "Groups":
+    def singles(cls, masses: np.ndarray) -> "Groups":
         everyone = np.arange(len(masses))
+        return cls(everyone, masses, everyone, masses)
+
+    @classmethod
+    def find(cls, masses: np.ndarray, points: np.ndarray | None) -> "Groups":
         twin = None if points is None or len(masses) < _LEAST_POINTS else _first_equal(points)
-        if twin is None and masses.all():
-            return cls(everyone, masses, everyone, masses)
-        twin = everyone if twin is None else twin
+        if twin is None and np.count_nonzero(masses) == len(masses):
+            return cls.singles(masses)
+        twin = np.arange(len(masses)) if twin is None else twin
         totals = np.zeros_like(masses)
         np.add.at(totals, twin, masses)
         leaders = np.flatnonzero(totals)
@@ -37,13 +40,17 @@ class Groups:
         number[leaders] = np.arange(len(leaders))
         return cls(leaders, totals[leaders], number[twin], masses)
 
-    def share_out(self, groups: np.ndarray, masses: np.ndarray) -> tuple[np.ndarray, ...]:
+    def share_out(
+        self, groups: np.ndarray, masses: np.ndarray
+    ) -> tuple[np.ndarray | slice, np.ndarray, np.ndarray]:
         """Split a plan's entries among the members of their groups.
 
         Returns, for each new entry, the old entry, the member and the mass.
         """
+        if self.leaders is self.of_point:
+            return slice(None), groups, masses
         if len(self.leaders) == np.count_nonzero(self.of_point >= 0):
-            return np.arange(len(groups)), self.leaders[groups], masses
+            return slice(None), self.leaders[groups], masses
         unmoved = self.masses.copy()
         np.subtract.at(unmoved, groups, masses)
         entries = np.argsort(np.append(groups, np.arange(len(unmoved))), kind="stable")

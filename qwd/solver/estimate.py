@@ -5,6 +5,7 @@ costs under these potentials are good ones. They decide how soon a solve ends, n
 """
 
 from collections.abc import Callable
+from enum import Enum, auto
 
 import numpy as np
 
@@ -20,10 +21,18 @@ _THIN_CANDIDATES = 32
 _THINNINGS = (256, 64, 16, 4)
 
 
+class Texture(Enum):
+    """How the costs of a line's best partners lie."""
+
+    DISTINCT = auto()
+    CROWDED = auto()  # much closer together than the sampling error
+    TIED = auto()  # equal, which makes a problem easy as long as no smoothing parts them
+
+
 def estimate_potentials(
     costs: Submatrix, a: np.ndarray, b: np.ndarray, solve: RoughSolver
-) -> tuple[np.ndarray, bool]:
-    """Extend the potentials that `solve` finds for a sample; and say if the sets are crowded."""
+) -> tuple[np.ndarray, Texture]:
+    """Extend the potentials that `solve` finds for a sample."""
     n, m = costs.shape
     generator = np.random.default_rng(0)
     share = 4 if n <= 8000 else 6  # a thinner sample is cheaper, but risks a second sweep
@@ -35,8 +44,8 @@ def estimate_potentials(
         count = 3 + 2 * len(rows) // len(columns)
         nearest, lengths = costs.take(rows).transposed().scan(f, count)
         g = (lengths - f[nearest]).mean(axis=1)
-    crowded = m >= 32 * _THIN_CANDIDATES and _is_crowded(costs, g, generator)
-    return _anneal(costs, a, b, g, generator) if crowded else g, crowded
+    texture = _texture(costs, g, generator) if m > 16 * _THIN_CANDIDATES else Texture.DISTINCT
+    return _anneal(costs, a, b, g, generator) if texture is Texture.CROWDED else g, texture
 
 
 def _anneal(
@@ -67,24 +76,27 @@ def _sample(
     return chosen, times.astype(float)
 
 
-def _is_crowded(costs: Submatrix, g: np.ndarray, generator: np.random.Generator) -> bool:
-    """Whether a line's best partners lie much closer together than the sampling error.
+def _texture(costs: Submatrix, g: np.ndarray, generator: np.random.Generator) -> Texture:
+    """Probe a few rows and columns.
 
-    That is so for a collapsed set and in few dimensions. Each row's candidates would then all
-    miss, so the potentials need all the masses, not a sample of them.
+    A collapsed set is crowded, and so are points in few dimensions. Each row's candidates would
+    then all miss, so the potentials need all the masses, not a sample of them.
     """
     n, m = costs.shape
     rows = np.sort(generator.choice(n, _PROBES, replace=False))
-    reduced = costs.take(rows).dense() - g
+    probed = costs.take(rows).dense()
     ranks = [0, _THIN_CANDIDATES, 16 * _THIN_CANDIDATES, m // 2]
-    ranked = np.partition(reduced, ranks, axis=1)[:, ranks]
+    ranked = np.partition(probed - g, ranks, axis=1)[:, ranks]
     near, far, middle = np.median(ranked[:, 1:] - ranked[:, :1], axis=0)
+    if near == 0 and len(np.unique(probed)) < 4 * _PROBES:
+        return Texture.TIED
     if far > 5 * near or middle > 40 * near:
-        return True
+        return Texture.CROWDED
     # Rows can be crowded too: then a column's costs come in a few tight bunches.
     columns = np.sort(generator.choice(m, _PROBES, replace=False))
     steps = np.diff(np.sort(costs.transposed().take(columns).dense(), axis=1), axis=1)
-    return bool(np.median(steps.mean(axis=1) / (np.median(steps, axis=1) + 1e-300)) > 30)
+    bunched = np.median(steps.mean(axis=1) / (np.median(steps, axis=1) + 1e-300)) > 30
+    return Texture.CROWDED if bunched else Texture.DISTINCT
 
 
 def _thin_pool(

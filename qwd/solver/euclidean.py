@@ -153,7 +153,7 @@ class VnniCosts(PointCosts):
 def _read_only(points: np.ndarray) -> np.ndarray:
     """Numba would compile once for writable arrays and again for read-only ones."""
     view = points.view(np.ndarray)
-    view.flags.writeable = False
+    view.setflags(write=False)
     return view
 
 

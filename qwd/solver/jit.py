@@ -1,11 +1,10 @@
-"""Loops that Numba compiles, except for the first small job of a process.
+"""Loops that Numba compiles, unless a job is over before compiling or loading them would pay.
 
-Importing Numba and loading its cache takes longer than interpreting one small problem, and
-compiling takes far longer. The same source runs both ways, with the same results.
+The same source runs both ways. Only a loop over a whole row has a twin in NumPy.
 """
 
 import functools
-import threading
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -15,32 +14,85 @@ import numpy as np
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
+Function = Callable[..., Any]
 
-_MOST_POINTS_INTERPRETED = 400
+_LOADING_SECONDS = 0.3  # for Numba and its cache
+_COMPILING_SECONDS = 6
 _interpreting = ContextVar("interpreting", default=False)
-_first_job = threading.Lock()  # taken once and never released
-_unregistered: list[Callable[..., Any]] = []
-_registry = threading.Lock()
+_unregistered: list[tuple[Function, Function]] = []
+_spare_seconds = 0.05  # that the first job may take without a look at the cache
+_compiling = False
 
 
 def interpreting() -> bool:
     return _interpreting.get()
 
 
+def expect_one_job() -> None:
+    """Say that this process will not solve again, so that loading must pay within one job."""
+    global _spare_seconds
+    _spare_seconds = _LOADING_SECONDS
+
+
+def expect_many_jobs() -> None:
+    """Say that compiling will pay in this process."""
+    global _compiling
+    _compiling = True
+
+
+def worth_interpreting(seconds: float, *witnesses: Any) -> bool:
+    """Whether to interpret a job, which would then take about `seconds`.
+
+    While the cache holds none of the kernels `witnesses`, jobs are interpreted for as long in all
+    as compiling takes. Each counts for a second at least, so a loop of small ones soon compiles.
+    """
+    global _spare_seconds, _compiling
+    if _compiling:
+        return False
+    spare, _spare_seconds = _spare_seconds, 0.0
+    if seconds < spare:
+        return True
+    from .compiler import postpone
+
+    kernels = [_compile(witness.__wrapped__) for witness in witnesses]
+    _compiling = not postpone(kernels, math.ceil(seconds), _COMPILING_SECONDS)
+    return not _compiling
+
+
 @contextmanager
-def job(points: int) -> Iterator[None]:
-    """Decide how the kernels run for a problem with this many points in all."""
-    first = _first_job.acquire(blocking=False)
-    token = _interpreting.set(first and points <= _MOST_POINTS_INTERPRETED)
+def running(*, interpreted: bool) -> Iterator[None]:
+    """Set how the kernels run in this thread."""
+    token = _interpreting.set(interpreted)
     try:
         yield
     finally:
         _interpreting.reset(token)
 
 
+def stop_interpreting() -> None:
+    """Compile for the rest of a job that has proved harder than it looked."""
+    _interpreting.set(False)
+
+
 def helper(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """Mark a function that kernels call. It must be in their file, which keys Numba's cache."""
-    _unregistered.append(function)
+    _unregistered.append((function, function))
+    return function
+
+
+def interpreted_as(twin: Function) -> Callable[[Function], Function]:
+    """Mark a helper in whose place the interpreter calls `twin`."""
+
+    def mark(function: Function) -> Function:
+        _unregistered.append((twin, function))
+        return twin
+
+    return mark
+
+
+def reordered(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Let a kernel add floats in any order, so that its sums vectorise."""
+    function.fastmath = {"reassoc"}  # type: ignore[attr-defined]
     return function
 
 
@@ -64,14 +116,7 @@ def _as_views(value: Any) -> Any:
 
 
 @functools.cache
-def _compile(function: Callable[..., Any]) -> Any:
-    from numba import njit
-    from numba.extending import register_jitable
+def _compile(function: Function) -> Any:
+    from .compiler import dispatcher
 
-    with _registry:
-        while _unregistered:
-            register_jitable(forceinline=True, _nrt=False)(_unregistered.pop())  # no ref counts
-    try:
-        return njit(function, cache=True, nogil=True, error_model="numpy")
-    except RuntimeError:  # neither the package nor the home folder can hold a cache
-        return njit(function, nogil=True, error_model="numpy")
+    return dispatcher(function, _unregistered)

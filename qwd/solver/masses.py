@@ -81,3 +81,17 @@ def north_west_corner(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndar
     masses = np.diff(ends, prepend=0)
     ends, masses = ends[masses > 0], masses[masses > 0]
     return np.searchsorted(ends_a, ends), np.searchsorted(ends_b, ends), masses
+
+
+def is_assignment(a: np.ndarray, b: np.ndarray) -> bool:
+    """Whether all the masses are equal, given that the totals are."""
+    return len(a) == len(b) and not (np.count_nonzero(a - a[0]) or np.count_nonzero(b - a[0]))
+
+
+def crumbs(masses: np.ndarray) -> int:
+    """The mass that rounding the weights may leave over, and which may stay unmoved.
+
+    Forced across a pair that a huge cost forbids, it would swamp a small answer.
+    """
+    total = int(masses.sum())
+    return total >> 50 if total >> 59 else 0

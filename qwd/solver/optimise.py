@@ -2,48 +2,26 @@
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
-from . import assignment
 from .auction import auction
 from .candidates import Candidates, Pairs
-from .estimate import estimate_potentials
+from .closed_forms import from_one_point
+from .dense import optimise_dense
+from .estimate import Texture, estimate_potentials
 from .euclidean import DirectCosts
 from .jit import interpreting
-from .line import monotone_plan
-from .masses import north_west_corner
+from .masses import crumbs, is_assignment, north_west_corner
 from .simplex import Simplex
 from .smoothing import FINE, smooth
+from .solution import Solution
 from .submatrix import Submatrix
 
 LEAST_CANDIDATES = 64
-MOST_DENSE_PAIRS = 100 * 100
+_MOST_DENSE_PAIRS = 450_000
 _LEAST_TO_SAMPLE = 400
 _SLACK_JUMP = 32
-
-
-class Solution(NamedTuple):
-    """A plan in the units of the masses, its pairs' costs, and potentials feasible for all."""
-
-    rows: np.ndarray
-    columns: np.ndarray
-    masses: np.ndarray
-    costs: np.ndarray
-    f: np.ndarray
-    g: np.ndarray
-
-    def transposed(self) -> "Solution":
-        return Solution(self.columns, self.rows, self.masses, self.costs, self.g, self.f)
-
-    def mean(self, values: np.ndarray) -> float:
-        """The plan's average of one value a pair."""
-        return math.fsum((values * (self.masses / self.masses.sum())).tolist())
-
-    def gap(self) -> float:
-        """The primal minus the dual value, pair by pair so that potentials cannot cancel."""
-        return self.mean(self.costs - (self.f[self.rows] + self.g[self.columns]))
 
 
 @dataclass(frozen=True)
@@ -61,43 +39,35 @@ class Effort:
     scale: float | None = None
     rough: bool = False
 
-    def crumbs(self, total: int) -> int:
-        """The mass that may stay unmoved: what rounding the weights leaves over.
 
-        Forced across a pair that a huge cost forbids, it would swamp a small answer.
-        """
-        return total >> 50 if self.scale and total >> 59 else 0
+def is_dense(costs: Submatrix) -> bool:
+    """Whether to solve on the whole matrix. A pool pays soonest in many dimensions."""
+    n, m = costs.shape
+    many_dimensions = costs.source.unit and not isinstance(costs.source, DirectCosts)
+    most = _MOST_DENSE_PAIRS * (1 if many_dimensions else 3)
+    return interpreting() or min(n, m) == 1 or n * m <= most
 
 
 def optimise(costs: Submatrix, a: np.ndarray, b: np.ndarray, effort: Effort) -> Solution:
     """Move the positive whole masses `a` onto `b` at least cost."""
     n, m = costs.shape
-    if n <= assignment.MOST_POINTS and not effort.scale and _is_assignment(a, b):
-        dense, rows = costs.dense(), np.arange(n)
-        columns, f, g = assignment.assign(dense)
-        return Solution(rows, columns, a, dense[rows, columns], f, g)
-    if n * m <= MOST_DENSE_PAIRS or interpreting():
-        return _optimise_dense(costs.dense(), a, b, effort)
-    if isinstance(line := costs.source, DirectCosts) and line.depth == 1 and not effort.scale:
-        rows, columns, masses, g = monotone_plan(
-            line.x[costs.rows, 0], line.y[costs.columns, 0], a, b
-        )
-        g *= line.unit
-        return Solution(rows, columns, masses, costs.pairs(rows, columns), costs.transform(g), g)
-    if n < m:
+    if n == 1:
+        return from_one_point(costs.dense()[0], b)
+    if m > 1 and is_dense(costs):
+        return optimise_dense(costs.dense(), a, b, effort.scale)
+    if n < m or m == 1:
         return optimise(costs.transposed(), b, a, effort).transposed()
 
-    from_zero = effort.scale or n < _LEAST_TO_SAMPLE
-    g, crowded = (
-        (np.zeros(m), False) if from_zero else estimate_potentials(costs, a, b, _rough_potentials)
-    )
-    pool = Candidates(costs, a, b, effort.candidates, crowded)
+    g, texture = np.zeros(m), Texture.DISTINCT
+    if not effort.scale and n >= _LEAST_TO_SAMPLE:
+        g, texture = estimate_potentials(costs, a, b, _rough_potentials)
+    pool = Candidates(costs, a, b, effort.candidates, texture is Texture.CROWDED)
     bounds = _Bounds(costs, a, b, shown=not effort.rough)
     bounds.sweep(pool, g)
     if effort.scale:
         simplex = Simplex(a, b, pool.pairs.minima(g), g, effort.scale)
     else:
-        simplex = _head_start(pool.pairs, a, b, g)
+        simplex = _head_start(pool.pairs, a, b, g, texture)
 
     stranded = total = int(a.sum())
     while True:
@@ -105,7 +75,7 @@ def optimise(costs: Submatrix, a: np.ndarray, b: np.ndarray, effort: Effort) -> 
         f, g = simplex.f, simplex.g
         left_a, left_b = simplex.stranded()
         before, stranded = stranded, int(left_a.sum())
-        stranded *= stranded > effort.crumbs(total)
+        stranded *= stranded > (crumbs(a) if effort.scale else 0)
         if effort.rough and stranded < total / 100:
             return Solution(*simplex.plan(), f, g)
         if 0 < stranded < 0.7 * before:  # the pool still has ways to offer
@@ -129,34 +99,18 @@ def optimise(costs: Submatrix, a: np.ndarray, b: np.ndarray, effort: Effort) -> 
             simplex.set_slack(_SLACK_JUMP * simplex.slack)
 
 
-def _is_assignment(a: np.ndarray, b: np.ndarray) -> bool:
-    return len(a) == len(b) and bool(((a == a[0]) & (b == a[0])).all())
-
-
-def _optimise_dense(costs: np.ndarray, a: np.ndarray, b: np.ndarray, effort: Effort) -> Solution:
-    """A small problem needs no pool: the simplex method prices all its pairs."""
-    n, m = costs.shape
-    pairs = Pairs.from_table(np.arange(n * m, dtype=np.int32) % m, costs)
-    f = costs.min(axis=1)
-    slack = effort.scale or 2 * float(costs.max() - f.min()) or 1.0
-    simplex = Simplex(a, b, f, np.zeros(m), slack)
-    simplex.optimise(pairs)
-    while simplex.stranded()[0].sum() > effort.crumbs(int(a.sum())):
-        simplex.set_slack(_SLACK_JUMP * simplex.slack)
-        simplex.optimise(pairs)
-    f, g = simplex.f, simplex.g
-    return Solution(*simplex.plan(), np.minimum(f, (costs - g).min(axis=1)), g)
-
-
-def _head_start(pool: Pairs, a: np.ndarray, b: np.ndarray, g: np.ndarray) -> Simplex:
+def _head_start(
+    pool: Pairs, a: np.ndarray, b: np.ndarray, g: np.ndarray, texture: Texture
+) -> Simplex:
     """A simplex that starts near the optimum, by the heuristic that suits the masses."""
     spread = pool.spread(g)
-    if _is_assignment(a, b) and (sale := auction(pool, g, spread)):
+    if is_assignment(a, b) and (sale := auction(pool, g, spread)):
         places, g = sale
         simplex = Simplex(a, b, pool.minima(g), g, 4 * spread)
         simplex.start_from(pool.columns[places], pool.costs[places])
         return simplex
-    g = smooth(pool, a, b, g, FINE)
+    if texture is not Texture.TIED:
+        g = smooth(pool, a, b, g, FINE)
     # Little slack keeps the tree shallow while most of the mass finds its place.
     return Simplex(a, b, pool.minima(g), g, spread / 25)
 

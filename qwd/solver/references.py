@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..errors import InputError, SolverError
-from .optimise import Solution
 from .resources import Resources
+from .solution import Solution
 from .submatrix import Submatrix
 
 _MOST_PAIRS = {"pot": 2**31 - 1, "cvxpy": 4_000_000}

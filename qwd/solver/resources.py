@@ -1,17 +1,17 @@
 """Choosing where costs are computed, and whether they are kept, within the memory budget."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
-
-import numpy as np
 
 from .. import memory
 from ..errors import InputError
 from ..processors import cores
+from . import dense
 from .candidates import GROWTH
 from .costs import StoredCosts
 from .euclidean import DirectCosts
-from .optimise import LEAST_CANDIDATES, MOST_DENSE_PAIRS
+from .optimise import LEAST_CANDIDATES, is_dense
 from .submatrix import Submatrix
 
 _SAFE_SHARE = 0.75  # of the available memory, where no budget is given
@@ -19,8 +19,11 @@ _PIXEL_SHARE = 0.4
 _COMPILER_BYTES = 200_000_000  # Numba, should it have to compile
 _BYTES_A_POOLED_PAIR = 32  # 12, twice over while the pool is rebuilt, and a temporary
 _BYTES_A_POINT = 400
+_BYTES_A_SORTED_POINT = 160
 _MOST_POINTS = 8_000_000  # the pool's pairs are indexed in 32 bits
 _ALWAYS_FITS = 2000 * 2000  # pairs for which the system is not asked
+_MOST_INTERPRETED_PAIRS = 6000 * 6000
+_ALWAYS_SORTED = 500_000
 _MOST_STORED_BYTES = 1 << 27  # beyond it a cheap product is as quick as touching fresh memory
 
 
@@ -55,7 +58,7 @@ class Resources:
             return int(_SAFE_SHARE * memory.available())
         return self.memory - memory.resident()
 
-    def require(self, size: float, job: str, mapped: int = 0) -> int:
+    def require(self, size: float, job: str, mapped: float = 0) -> int:
         """Refuse a job that needs `size` more bytes than there is room for; return the rest.
 
         The advice allows for the `mapped` bytes of sets, which a larger budget would read in.
@@ -71,6 +74,24 @@ class Resources:
             )
         return int(room - size)
 
+    def check_sizes(self, n: int, m: int) -> None:
+        """Refuse sets with this many members, whatever they hold, if they are too many."""
+        least = _fixed_bytes(n, m) + _pool_bytes(n, m)
+        self.require(least, f"Solving {n:,} against {m:,}", mapped=math.inf)
+
+    def fit_line(self, n: int, m: int) -> None:
+        """Refuse points on a line that are too many to sort within the budget."""
+        if self.memory is not None or n + m > _ALWAYS_SORTED:
+            self.require(_BYTES_A_SORTED_POINT * (n + m), f"Sorting {n + m:,} points")
+
+    def allows_interpreting(self, pairs: int) -> bool:
+        """Whether a job may stay in this process, and on a whole matrix of this size."""
+        elsewhere = self.client is not None or self.device not in ("auto", "cpu")
+        if elsewhere or pairs > _MOST_INTERPRETED_PAIRS:
+            return False
+        small = self.memory is None and pairs <= _ALWAYS_FITS
+        return small or 2 * _COMPILER_BYTES + dense.BYTES_A_PAIR * pairs < self.room()
+
     def room_for_pixels(self) -> int | None:
         """The share of a given budget in which sets are held; beyond it they are mapped."""
         if self.memory is None:
@@ -78,20 +99,28 @@ class Resources:
         return int(_PIXEL_SHARE * self.require(_COMPILER_BYTES, "Even the smallest job"))
 
 
+def _fixed_bytes(n: int, m: int) -> int:
+    return _COMPILER_BYTES + _BYTES_A_POINT * (n + m)
+
+
+def _pool_bytes(n: int, m: int) -> float:
+    return GROWTH * _BYTES_A_POOLED_PAIR * max(n, m) * min(LEAST_CANDIDATES, n, m)
+
+
 def fit_to_memory(costs: Submatrix, resources: Resources) -> tuple[Submatrix, int]:
     """The costs, stored if that pays and fits, and how many candidates to pool for each row."""
     (n, m), source = costs.shape, costs.source
     if max(n, m) > _MOST_POINTS:
         raise InputError(f"A set of {max(n, m):,} members is above the limit of {_MOST_POINTS:,}.")
-    spare: float = np.inf
-    pool = GROWTH * _BYTES_A_POOLED_PAIR * max(n, m) * min(LEAST_CANDIDATES, n, m)
+    spare: float = math.inf
+    pool = dense.BYTES_A_PAIR * n * m if is_dense(costs) else _pool_bytes(n, m)
     if resources.memory is not None or n * m > _ALWAYS_FITS:
         thread = source.working_bytes()
-        least = _COMPILER_BYTES + _BYTES_A_POINT * (n + m) + pool + thread
+        least = _fixed_bytes(n, m) + pool + thread
         spare = resources.require(least, f"Solving {n:,} against {m:,}", source.mapped_bytes())
         source.most_threads = int(min(cores(), 1 + spare / 2 // thread))
         spare -= (source.most_threads - 1) * thread
-    if isinstance(source, StoredCosts | DirectCosts) or n * m <= MOST_DENSE_PAIRS:
+    if isinstance(source, StoredCosts | DirectCosts) or is_dense(costs):
         return costs, LEAST_CANDIDATES
 
     size = n * m * source.dtype.itemsize

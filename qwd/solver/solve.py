@@ -1,6 +1,7 @@
 """From points or costs and their weights to a certified `Transport`."""
 
 import math
+from contextlib import AbstractContextManager
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,12 +10,16 @@ from ..errors import InputError, SolverError
 from ..terminal import Progress
 from . import jit, references
 from .backends import point_costs
+from .closed_forms import on_a_line
 from .costs import Costs, StoredCosts
 from .duplicates import Groups
 from .masses import checked_weights, real_array, whole_masses
-from .optimise import Effort, Solution, optimise
+from .optimise import Effort, optimise
+from .paths import augment
+from .pivots import improve
 from .resources import Resources, fit_to_memory
 from .result import Transport
+from .solution import Solution
 from .submatrix import Submatrix
 
 MOST_RELATIVE_GAP = 1e-9
@@ -50,8 +55,9 @@ def transport_from_costs(
             f"costs[{i}, {j}] is {matrix[i, j]}. Costs must be finite and within ±{_LARGEST_COST}; "
             "to forbid a pair, give it a large cost."
         )
-    masses = _masses(weights_x, weights_y, *matrix.shape)
-    with jit.job(sum(matrix.shape)):
+    n, m = matrix.shape
+    masses = _masses(weights_x, weights_y, n, m)
+    with _kernels(n, m, 0, _DEFAULTS):
         groups = Groups.find(masses[0], None), Groups.find(masses[1], None)
         return _solve(StoredCosts(matrix), *groups, method, _DEFAULTS)
 
@@ -72,8 +78,15 @@ def transport_points(
     either both uint8 or both floats.
     """
     masses = _masses(weights_x, weights_y, len(x), len(y))
-    with jit.job(len(x) + len(y)), point_costs(x, y, unit, resources) as source:
-        merged = (x, y) if method == "auto" else (None, None)  # references get the problem as it is
+    (n, depth), m = x.shape, len(y)
+    with _kernels(n, m, depth, resources), point_costs(x, y, unit, resources) as source:
+        if depth == 1 and method == "auto":
+            resources.fit_line(n, m)
+            solution = on_a_line(source.x[:, 0], source.y[:, 0], *masses, source.unit)
+            groups = Groups.singles(masses[0]), Groups.singles(masses[1])
+            return _certified(solution, solution.f, solution.g, *groups, method)
+        # References get the problem as it is, and a set of one has nothing to gain.
+        merged = (x, y) if method == "auto" and min(n, m) > 1 else (None, None)
         groups = Groups.find(masses[0], merged[0]), Groups.find(masses[1], merged[1])
         return _solve(source, *groups, method, resources)
 
@@ -108,6 +121,16 @@ def _masses(
     return whole_masses(a, b)
 
 
+def _kernels(n: int, m: int, depth: int, resources: Resources) -> AbstractContextManager[None]:
+    """Run a job's kernels in the way that ends it sooner."""
+    if depth == 1:
+        return jit.running(interpreted=True)  # sorting needs no kernel
+    members = (n + m) * (2e-5 if n == m or min(n, m) == 1 else 1e-4)
+    seconds = members + (n + m) * depth * 2e-9 + n * m * (5e-8 + depth * 1e-11)
+    worthwhile = jit.worth_interpreting(seconds, augment, improve)
+    return jit.running(interpreted=worthwhile and resources.allows_interpreting(n * m))
+
+
 def _solve(source: Costs, x: Groups, y: Groups, method: str, resources: Resources) -> Transport:
     with Progress("Computing costs") as progress:
         costs = Submatrix(source, x.leaders, y.leaders, progress)
@@ -115,23 +138,32 @@ def _solve(source: Costs, x: Groups, y: Groups, method: str, resources: Resource
             solution = _optimise_to_precision(costs, x.masses, y.masses, resources)
         else:
             solution = references.solve_reference(method, costs, x.masses, y.masses, resources)
-        distance, size = solution.mean(solution.costs), solution.mean(np.abs(solution.costs))
-        if size == 0 and (source.unit or costs.transform(np.zeros(len(y.leaders))).min() >= 0):
-            solution = solution._replace(f=np.zeros_like(solution.f), g=np.zeros_like(solution.g))
-        gap = max(solution.gap(), 0.0)
-        if not gap <= MOST_RELATIVE_GAP * size + _NEGLIGIBLE:
-            advice = "The costs in use span too many orders of magnitude for float64."
-            raise SolverError(
-                f"The optimum lies between {distance - gap!r} and {distance!r}, which is not close "
-                f"enough to certify. {advice if method == 'auto' else 'Use the default method.'}"
-            )
-        f, g = _potentials_of_all(Submatrix.whole(source, progress), x, y, solution)
+        zeros = np.zeros(len(x.leaders)), np.zeros(len(y.leaders))
+        if solution.size == 0 and (source.unit or costs.transform(zeros[1]).min() >= 0):
+            plan = solution.rows, solution.columns, solution.masses, solution.costs
+            solution = Solution(*plan, *zeros)
+        f, g = solution.f, solution.g
+        if costs.shape != source.shape:
+            f, g = _potentials_of_all(Submatrix.whole(source, progress), x, y, solution)
+    return _certified(solution, f, g, x, y, method)
 
+
+def _certified(
+    solution: Solution, f: np.ndarray, g: np.ndarray, x: Groups, y: Groups, method: str
+) -> Transport:
+    """The result for all the points, whose potentials are f and g, if the gap is small enough."""
+    distance, gap = solution.distance(), max(solution.gap, 0.0)
+    if not gap <= MOST_RELATIVE_GAP * solution.size + _NEGLIGIBLE:
+        advice = "The costs in use span too many orders of magnitude for float64."
+        raise SolverError(
+            f"The optimum lies between {distance - gap!r} and {distance!r}, which is not close "
+            f"enough to certify. {advice if method == 'auto' else 'Use the default method.'}"
+        )
     total = x.masses.sum()
     entries, rows, masses = x.share_out(solution.rows, solution.masses)
     parts, columns, masses = y.share_out(solution.columns[entries], masses)
     weights = x.point_masses / total, y.point_masses / total
-    plan = rows[parts], columns, masses / total, solution.costs[entries[parts]]
+    plan = rows[parts], columns, masses / total, solution.costs[entries][parts]
     return Transport(distance, distance - gap, f, g, *weights, *plan)
 
 
@@ -142,9 +174,8 @@ def _optimise_to_precision(
     costs, candidates = fit_to_memory(costs, resources)
     solution, scale = optimise(costs, a, b, Effort(candidates)), math.inf
     while True:
-        size = solution.mean(np.abs(solution.costs))
-        reach = np.abs(solution.f).max() + np.abs(solution.g).max()
-        precise = reach < 1e4 * size and solution.gap() < 1e-11 * size
+        size, reach = solution.size, np.abs(solution.f).max() + np.abs(solution.g).max()
+        precise = reach < 1e4 * size and solution.gap < 1e-11 * size
         if precise or not 0 < size < scale / 2:
             return solution
         solution, scale = optimise(costs, a, b, Effort(candidates, size)), size

@@ -101,6 +101,27 @@ def test_a_certificate_never_replaces_an_input(tmp_path):
     assert len(qwd.load_images(images)) == 3
 
 
+@pytest.mark.parametrize("killed", [False, True])
+def test_a_full_disk_or_a_kill_in_mid_write_keeps_the_old_certificate(folders, tmp_path, killed):
+    proof = tmp_path / "proof.npz"
+    proof.write_bytes(b"old")
+    script = f"""
+import resource, signal, qwd.cli.app
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+signal.signal(signal.SIGXFSZ, signal.SIG_DFL if {killed} else signal.SIG_IGN)
+qwd.cli.app.main()
+"""
+    command = [sys.executable, "-Bc", script, "distance", *folders, "--certificate", proof]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.stdout.startswith("QWD = ") and proof.read_bytes() == b"old"
+    if killed:
+        assert done.returncode == -signal.SIGXFSZ
+    else:
+        assert done.returncode == 2 and "Cannot write" in done.stderr and "proof.npz" in done.stderr
+        assert sorted(tmp_path.iterdir()) == sorted([proof, *folders])
+
+
 def test_local_workers(tmp_path):
     x, y = qwd.house_numbers(300, size=16), qwd.house_numbers(200, size=16, seed=1)
     np.save(tmp_path / "x", x)

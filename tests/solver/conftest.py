@@ -1,16 +1,18 @@
+import weakref
+
 import numpy as np
 import ot
 import pytest
 from scipy.spatial.distance import cdist
 
 import qwd
-from qwd.solver import assignment, estimate, optimise, resources
+from qwd.solver import estimate, expect_many_jobs, jit, optimise, paths, resources
 
 
 @pytest.fixture(scope="session", autouse=True)
 def compiled():
-    """A process interprets its first small job. These tests are about all the later ones."""
-    qwd.distance([[0]], [[1]])
+    """A process may interpret its first jobs. These tests say so where they want that."""
+    expect_many_jobs()
 
 
 @pytest.fixture(scope="session")
@@ -54,13 +56,24 @@ def pot():
     return solve
 
 
-@pytest.fixture(scope="class", params=["default", "pooled"])
+@pytest.fixture(scope="class", params=["default", "interpreted", "annealed", "simplex", "pooled"])
 def path(request):
-    """Small inputs as they run by default, and forced down the path of large ones."""
+    """Small inputs as they run by default, and forced down the paths of larger ones."""
     with pytest.MonkeyPatch.context() as patch:
-        if request.param == "pooled":
-            patch.setattr(assignment, "MOST_POINTS", 0)
-            patch.setattr(optimise, "MOST_DENSE_PAIRS", 0)
+        if request.param == "interpreted":
+            patch.setattr(jit, "worth_interpreting", lambda *_: True)
+        elif request.param == "annealed":  # a matrix's first search gives up
+            solve, tried = paths.Paths.solve, weakref.WeakSet()
+            patch.setattr(
+                paths.Paths,
+                "solve",
+                lambda p, *rest: solve(p, *rest) if p in tried else tried.add(p),
+            )
+        elif request.param == "simplex":
+            patch.setattr(paths.Paths, "solve", lambda *_: None)
+            patch.setattr("qwd.solver.dense._PAIRS_A_NODE", 1)
+        elif request.param == "pooled":
+            patch.setattr(optimise, "_MOST_DENSE_PAIRS", 0)
             patch.setattr(optimise, "_LEAST_TO_SAMPLE", 8)
             patch.setattr(resources, "LEAST_CANDIDATES", 3)
             patch.setattr(estimate, "_THIN_CANDIDATES", 2)

@@ -11,6 +11,7 @@ from scipy.spatial.distance import cdist
 
 import qwd
 from qwd.solver import optimise, solve
+from qwd.solver.solution import Solution
 
 
 @pytest.fixture
@@ -157,11 +158,30 @@ def test_equal_costs_do_not_hang(shape):
     assert qwd.transport_from_costs(np.full(shape, 0.1)).distance == close(0.1)
 
 
+@pytest.mark.parametrize("shape", [(500, 400), (2000, 1500)])
+def test_costs_of_a_few_values(rng, certified, shape):
+    costs = rng.integers(1, 11, shape).astype(float)
+    assert certified(qwd.transport_from_costs(costs), costs) == close(1)
+
+
+def test_a_line_with_clusters_ties_and_points_without_weight(rng, certified, pot):
+    x, y = (np.rint(rng.normal(size=(n, 1))) + 1e-12 * rng.normal(size=(n, 1)) for n in (900, 700))
+    y[:50], a = x[:50], rng.random(900) * (rng.random(900) < 0.7)
+    costs = np.abs(x - y.T)
+    assert certified(qwd.transport(x, y, weights_x=a), costs, a) == close(pot(costs, a))
+
+
+def test_a_long_line_needs_no_pairs(rng):
+    x = rng.normal(size=(400_000, 1))
+    assert qwd.distance(x, rng.permutation(x) + 1e-3) == pytest.approx(1e-3, rel=1e-10)
+
+
 def test_a_plan_that_is_not_optimal_is_never_returned(rng, monkeypatch):
     def dearer(costs, *arguments):
         solution = optimise.optimise(costs, *arguments)
         columns = np.roll(solution.columns, 1)
-        return solution._replace(columns=columns, costs=costs.pairs(solution.rows, columns))
+        plan = solution.rows, columns, solution.masses, costs.pairs(solution.rows, columns)
+        return Solution(*plan, solution.f, solution.g)
 
     monkeypatch.setattr(solve, "optimise", dearer)
     with pytest.raises(qwd.SolverError, match="not close enough"):

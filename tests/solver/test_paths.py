@@ -1,8 +1,6 @@
 """Every way of computing costs gives the same certified answer."""
 
 import multiprocessing
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -11,7 +9,7 @@ import torch
 from scipy.spatial.distance import cdist
 
 import qwd
-from qwd.solver import backends, candidates, euclidean, nearest, resources, vnni
+from qwd.solver import backends, candidates, euclidean, nearest, optimise, resources, vnni
 from qwd.solver.torch_costs import TorchCosts
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
@@ -68,10 +66,12 @@ def test_nearest_among_ties(count):
 
 
 @pytest.mark.parametrize(
-    "way", ["stored", "streamed", "torch", pytest.param("cuda", marks=needs_cuda)]
+    "way", ["dense", "stored", "streamed", "torch", pytest.param("cuda", marks=needs_cuda)]
 )
 def test_images_agree_on_every_path(image_problem, certified, monkeypatch, way):
     x, y, weights, costs, optimum = image_problem
+    if way == "dense":
+        monkeypatch.setattr(optimise, "_MOST_DENSE_PAIRS", costs.size)
     if way == "streamed":
         monkeypatch.setattr(resources, "_MOST_STORED_BYTES", 0)
     device = way if way in ("torch", "cuda") else "cpu"
@@ -82,7 +82,7 @@ def test_images_agree_on_every_path(image_problem, certified, monkeypatch, way):
 @pytest.mark.parametrize(("depth", "shift"), [(1, 1), (2, 1), (3, 0), (100, 0.1)])
 def test_float_vectors(certified, pot, depth, shift):
     rng = np.random.default_rng(depth)
-    x, y = rng.normal(size=(1300, depth)), rng.normal(shift, size=(1100, depth)).astype(np.float32)
+    x, y = rng.normal(size=(1400, depth)), rng.normal(shift, size=(1100, depth)).astype(np.float32)
     costs = cdist(x, y)
     assert certified(qwd.transport(x, y), costs) == pytest.approx(pot(costs), rel=1e-11)
 
@@ -126,12 +126,26 @@ def test_threads_and_forked_workers():
         assert list(threads.map(qwd.distance, [x] * 3, [y] * 3)) == [expected] * 3
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert pool.apply_async(qwd.distance, (x, y)).get(60) == expected
+    loader = torch.utils.data.DataLoader(
+        [(x, y)], None, num_workers=1, collate_fn=lambda sets: qwd.distance(*sets), timeout=60,
+        multiprocessing_context="fork",
+    )  # fmt: skip
+    assert list(loader) == [expected]
 
 
-@pytest.mark.parametrize("m", [60, 45])
-def test_a_first_small_job_loads_no_heavy_library_and_gives_the_same_result(m):
-    images = f"numpy.random.default_rng(0).integers(0, 256, (60 + {m}, 4, 4, 3), 'u1')"
-    call = f"qwd.transport(*numpy.split({images}, [60])).f.tolist()"
-    heavy = "{'numba', 'scipy', 'torch', 'ot', 'rich'} & set(sys.modules)"
-    script = f"import sys, numpy, qwd; f = {call}; assert not {heavy}; assert f == {call}"
-    subprocess.run([sys.executable, "-c", script], check=True)
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.skipif(multiprocessing.get_all_start_methods()[0] != "fork", reason="fork not default")
+def test_a_forked_worker_does_not_choose_torch(monkeypatch):
+    monkeypatch.setattr(backends, "_faster_product", lambda local: "torch")
+    points = np.zeros((3, 64), np.uint8)
+    local = euclidean.ByteBlasCosts(points, points, 1.0)
+    local.nanoseconds = 1e12
+
+    def check():
+        assert backends._on_device(local, resources.Resources("cpu")) is local
+
+    worker = multiprocessing.Process(target=check)
+    worker.start()
+    worker.join()
+    assert worker.exitcode == 0
+    assert backends._on_device(local, resources.Resources("cpu")) == "torch"
