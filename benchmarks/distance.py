@@ -6,6 +6,7 @@ import re
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import lap
@@ -16,24 +17,46 @@ from scipy.ndimage import gaussian_filter
 from scipy.optimize import linear_sum_assignment
 
 import qwd
+from qwd.solver import expect_many_jobs
 
 from .harness import duration, header, measure, parser, row, run_command
 
 Weights = tuple[np.ndarray, np.ndarray] | None
+Solver = Callable[[np.ndarray], float]
 Case = tuple[str, np.ndarray, np.ndarray, Weights]
 
 # What a user would write. POT is kept from importing torch, which would only slow it down.
-PLAIN_SCRIPT = """
+READ_FOLDERS = """
 import os, sys, pathlib
 os.environ["POT_BACKEND_DISABLE_PYTORCH"] = "1"
-import numpy as np, ot
+import numpy as np
 from PIL import Image
 def read(folder):
     files = sorted(pathlib.Path(folder).iterdir())
     return np.stack([np.asarray(Image.open(f).convert("RGB")).ravel() for f in files]) / 255
 x, y = map(read, sys.argv[1:])
-print(ot.emd2([], [], ot.dist(x, y, metric="euclidean"), numItermax=2**62))
 """
+SOLVE = {
+    "POT": """
+import ot
+print(ot.emd2([], [], ot.dist(x, y, metric="euclidean"), numItermax=2**62))
+""",
+    "lapx": """
+import lap
+squares = np.vecdot(x, x)[:, None] + np.vecdot(y, y) - 2 * (x @ y.T)
+print(lap.lapjvh(np.sqrt(np.maximum(squares, 0)))[0] / len(x))
+""",
+}
+
+
+def script_command(peer: str, *folders: Path) -> list[str]:
+    return [sys.executable, "-c", READ_FOLDERS + SOLVE[peer], *map(str, folders)]
+
+
+def write_jpegs(folder: Path, images: np.ndarray) -> None:
+    folder.mkdir()
+    for number, image in enumerate(images):
+        Image.fromarray(image).save(folder / f"{number}.jpg")
 
 
 def cases(data: Path) -> Iterator[Case]:
@@ -79,12 +102,13 @@ def peer_costs(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     return ot.dist(x.astype(float, copy=False), y.astype(float, copy=False), metric="euclidean")
 
 
-def peer_solvers(costs: np.ndarray, weights: Weights) -> dict[str, Callable[[], float]]:
-    a, b = (w / w.sum() for w in weights or map(np.ones, costs.shape))
-    solvers = {"POT": lambda: ot.emd2(a, b, costs, numItermax=2**62)}
-    if weights is None and len(a) == len(b):
-        solvers["lapx"] = lambda: lap.lapjvh(costs)[0] / len(a)
-        solvers["SciPy"] = lambda: costs[linear_sum_assignment(costs)].mean()
+def peer_solvers(shape: tuple[int, ...], weights: Weights) -> dict[str, Solver]:
+    """The peers that can solve a cost matrix of this shape."""
+    a, b = (w / w.sum() for w in weights or map(np.ones, shape))
+    solvers = {"POT": lambda costs: ot.emd2(a, b, costs, numItermax=2**62)}
+    if not weights and len(a) == len(b):
+        solvers["lapx"] = lambda costs: lap.lapjvh(costs)[0] / len(a)
+        solvers["SciPy"] = lambda costs: costs[linear_sum_assignment(costs)].mean()
     return solvers
 
 
@@ -94,8 +118,8 @@ def time_case(name: str, x: np.ndarray, y: np.ndarray, weights: Weights) -> None
     ours, value = measure(lambda: qwd.distance(x, y, weights_x=a, weights_y=b), seconds=3)
     cost_time, costs = measure(lambda: peer_costs(x, y), seconds=0.3)
     times = {}
-    for peer, solve in peer_solvers(costs, weights).items():
-        solve_time, theirs = measure(solve, seconds=0.3)
+    for peer, solve in peer_solvers(costs.shape, weights).items():
+        solve_time, theirs = measure(partial(solve, costs), seconds=0.3)
         assert math.isclose(value, theirs, rel_tol=1e-9), (name, peer, value, theirs)
         times[peer] = cost_time + solve_time
     best = min(times, key=times.__getitem__)
@@ -107,13 +131,10 @@ def time_shell(data: Path, count: int) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folders = [Path(scratch, name) for name in ("cifar10_train", "cifar10_test")]
         for folder in folders:
-            folder.mkdir()
-            images = qwd.load_images(data / f"{folder.name}.zip")[:: 10_000 // count]
-            for number, image in enumerate(images):
-                Image.fromarray(image).save(folder / f"{number}.jpg")
+            write_jpegs(folder, qwd.load_images(data / f"{folder.name}.zip")[:: 10_000 // count])
         command = [sys.executable, "-m", "qwd", "distance", *folders, "--json"]
         ours, our_run = measure(lambda: run_command(command), seconds=4)
-        script = [sys.executable, "-c", PLAIN_SCRIPT, *folders]
+        script = script_command("POT", *folders)
         theirs, their_run = measure(lambda: run_command(script), seconds=4)
     assert math.isclose(
         json.loads(our_run.output)["distance"], float(their_run.output), rel_tol=1e-9
@@ -124,10 +145,10 @@ def time_shell(data: Path, count: int) -> None:
 
 def main() -> None:
     arguments = parser(__doc__)
-    arguments.add_argument("--only", default="", help="a regular expression for the rows,")
+    arguments.add_argument("--only", default="", help="a regular expression for the rows")
     options = arguments.parse_args()
     header("Sets", "qwd", "POT", "Best peer", "Against POT", "Against the best")
-    qwd.distance([[0]], [[1]])  # a process interprets its first small job
+    expect_many_jobs()
     for case in cases(options.data):
         if re.search(options.only, case[0]):
             time_case(*case)
