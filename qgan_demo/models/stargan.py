@@ -11,6 +11,7 @@ from torch.nn import functional as F
 from ..layers import QUATERNION, REAL, AdaptiveInstanceNorm, Algebra, Conv2d, InstanceNorm, Linear
 
 _SLOPE = 0.2
+_CALM = 0.1
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Design:
     size: int = 32
     width: int = 32  # real channels next to the image, doubled at each level up to `widest`
     widest: int = 128
-    depth: int = 1  # how often the generator halves the image
+    depth: int = 0  # how often the generator halves the image
     latent: int = 16
     style: int = 64
     algebra: Algebra = QUATERNION
@@ -111,6 +112,10 @@ class Translator(nn.Module):
         self.paint = nn.Sequential(
             design.norm(widths[0]), nn.LeakyReLU(_SLOPE), design.conv(widths[0], 3, 1)
         )
+        # Weak branches start G near a change of colours, so that it need not learn to keep detail.
+        for block in self.modules():
+            if isinstance(block, _DownBlock | _StyleBlock):
+                block.second.factors.data *= _CALM
 
     def decode(self, content: Tensor, style: Tensor) -> Tensor:
         """The second half of `forward`, so that several styles can share one `encode`."""

@@ -73,12 +73,12 @@ class Config:
     domains: tuple = ()  # of stargan; all that the data has, unless some are named
     algebra: AlgebraName = "quaternion"
     widest: int = 128  # widths double at each level, up to this
-    depth: int = 1  # how often the translator halves the image
+    depth: int = 0  # how often the translator halves the image
     hin: bool = True  # hypercomplex instance normalisation, or else the real one
     init: Literal["randinteger", "xavier"] = "randinteger"
-    diversity: float = 1.0  # λ_ds at the first step; it falls to 0
-    cycle: float = 1.0  # λ_cyc
-    r1: float = 1.0  # λ_reg
+    diversity: float = 0.5  # λ_ds at the first step; it falls to 0
+    cycle: float = 3.0  # λ_cyc
+    r1: float = 0.1  # λ_reg
     precision: Precision = "auto"
     check_every: int = 100
     seed: int = 0
@@ -141,8 +141,9 @@ def preset_settings(preset: str, method: str, given: Mapping[str, Any]) -> dict[
         return dict(_PRESETS[preset])
     size = given.get("size", 128 if preset == "paper" else Config.size)
     check_setting("size", size, Size)
-    shape = {"size": size, "depth": size.bit_length() - 5}
-    return shape | (_PAPER_STARGAN | {"width": 2**14 // size} if preset == "paper" else {})
+    if preset != "paper":
+        return {"depth": size.bit_length() - 6}
+    return _PAPER_STARGAN | {"size": size, "width": 2**14 // size, "depth": size.bit_length() - 5}
 
 
 def check_setting(
@@ -170,8 +171,8 @@ _METHODS: dict[str, dict[str, Any]] = {
     "gan": _CROSS_ENTROPY,
     "ddpm": {"optimizer": "adam", "momentum": 0.9, "average": 0.9999},
     "stargan": {
-        "steps": 2000,
-        "check_every": 250,
+        "learning_rate": 1e-3,
+        "decay": 0.5,
         "batch": 8,
         "latent": 16,
         "optimizer": "adam",
@@ -203,6 +204,8 @@ _PAPER_STARGAN = {
     "learning_rate": 1e-4,
     "diversity": 1.0,
     "cycle": 1.0,
+    "r1": 1.0,
+    "decay": 0.0,
 }
 _PRESETS: dict[str, dict[str, Any]] = {
     "default": {},

@@ -80,8 +80,9 @@ class Origin:
     def split(self, pixels: Pixels) -> tuple[list[Pixels], list[Pixels]]:
         """The training images and the held-out ones of each domain. All runs share the split."""
         training, held_out = [], []
+        parts = 4 if self.domains else 8  # translations are scored on the held-out images alone
         for images in np.split(pixels, np.cumsum([*self.domains.values()], dtype=int)[:-1]):
-            order, held = shuffled(len(images)), min(_HELD_OUT, max(2, len(images) // 8))
+            order, held = shuffled(len(images)), min(_HELD_OUT, max(2, len(images) // parts))
             training.append(images[order[held:]])
             held_out.append(images[order[:held]])
         return training, held_out
