@@ -12,7 +12,7 @@ from ..distances import reading_options, solve_sets
 from ..errors import InputError
 from ..images import ImageSet, PointSet, load_points
 from ..images.options import Size
-from ..solver import Resources
+from ..solver import Resources, expect_many_jobs
 from .batches import FEWEST, Batch, Distances, deal
 from .clouds import PATCH_SIDE, colours, patches
 from .copies import find_copies
@@ -132,6 +132,7 @@ def debiased_distance(
     smallest = min(sets, key=len)
     if len(smallest) < 2:
         raise InputError(f"{smallest.label} has one member. A debiased distance needs at least 2.")
+    expect_many_jobs()
     of_x, of_y = deal(sets, len(smallest), seed)
     in_x = np.arange(len(of_x + of_y)) < len(of_x)
     return float(scores(pixel_distances(of_x + of_y).matrix, in_x, ~in_x))
@@ -170,8 +171,10 @@ def _judge(
     features_of_x = extract(of_x, extractor) if extractor and len(x) >= FEWEST else []
     results = []
     for y, of_y in zip(sets[1:], of_candidates, strict=True):
+        if judged := min(len(x), len(y)) >= FEWEST:
+            expect_many_jobs()
         transport, views = solve_sets(x, y, resources=resources), {}
-        if min(len(x), len(y)) >= FEWEST:
+        if judged:
             measured = _measure(of_x + of_y, seed)
             if extractor:
                 measured["features"] = feature_distances(features_of_x + extract(of_y, extractor))

@@ -14,7 +14,7 @@ Block = tuple[int, int, np.ndarray]  # two batches, and the costs between them
 
 _LARGEST_BATCH = 500
 _MOST_VALUES = 1 << 25  # in a panel of batches, of which two are held at a time
-_LEAST_FOR_THREADS = 64  # members of a batch; smaller solves are all interpreter
+_LEAST_FOR_THREADS = 200  # members of a batch; smaller solves queue for the interpreter's lock
 
 
 def pixel_distances(batches: Sequence[Batch]) -> Distances:
