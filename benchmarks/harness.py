@@ -23,7 +23,8 @@ def parser(description: str | None, *, needs_data: bool = True) -> argparse.Argu
 def measure(job: Callable[[], Result], *, seconds: float = 2.0) -> tuple[float, Result]:
     """The median time of `job`, repeated for about `seconds`, and its result."""
     times: list[float] = []
-    while sum(times) < seconds:
+    deadline = time.perf_counter() + seconds
+    while not times or time.perf_counter() < deadline:
         start = time.perf_counter()
         result = job()
         times.append(time.perf_counter() - start)

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from PIL import Image
 
 from qwd.errors import InputError
-from qwd.files import atomic_write, check_writable
+from qwd.files import atomic_write, check_writable, writing
 
 from .training.run import check_unused
 from .training.sets import Pixels
@@ -73,11 +74,17 @@ def save_images(
         with atomic_write(path) as file:
             np.savez(file, images=images)
     else:
-        path.mkdir(parents=True, exist_ok=True)
-        digits = max(5, len(str(len(images))))
+        _save_folder(images, path, labels)
+
+
+def _save_folder(images: Pixels, path: Path, labels: Sequence[str]) -> None:
+    """No image shows until all are written, since part of a set would pass for the whole."""
+    path.mkdir(parents=True, exist_ok=True)
+    digits = max(5, len(str(len(images))))
+    with writing(path), TemporaryDirectory(".partial", ".", path) as staging:
         for index, image in enumerate(images):
-            # Renamed when whole, but not synced: a disk flush an image would dominate the time.
-            partial = path / f".{index}.partial"
-            Image.fromarray(image).save(partial, "PNG", compress_level=1)
-            label = f"-{labels[index]}" if labels else ""
-            partial.replace(path / f"{index:0{digits}d}{label}.png")
+            name = f"{index:0{digits}d}{f'-{labels[index]}' if labels else ''}.png"
+            Image.fromarray(image).save(Path(staging, name), compress_level=1)
+        check_destination(path, len(images))
+        for file in Path(staging).iterdir():
+            file.rename(path / file.name)

@@ -20,7 +20,7 @@ from .training.checkpoint import trained_generator
 from .training.config import SEEDS, Config, Constraint, check_setting
 from .training.critic import new_critic, update_critic
 from .training.data import from_pixels
-from .training.method import new_optimizer, rate_share
+from .training.optimizers import new_optimizer, rate_share
 from .training.run import Run
 from .training.sets import Pixels, check_same_size, read_pixels, shuffled
 

@@ -57,18 +57,19 @@ def train(
     clip: Annotated[float | None, option("Limit of the weights. Default: 0.01.", "X")] = None,
     critic_steps: Annotated[int | None, option("Critic updates in a step. Default: 5.")] = None,
     critic_norm: Annotated[bool | None, typer.Option(help="Batch norm in the critic.")] = None,
-    optimizer: Annotated[str | None, option("Default: the method's.", "rmsprop|adam")] = None,
+    smooth: Annotated[bool | None, typer.Option(help="Kernels without checkerboard.")] = None,
+    optimizer: Annotated[str | None, option("Default: the method's.", "rmsprop|adam|muon")] = None,
     learning_rate: Annotated[float | None, option("Default: 0.0002.", "X")] = None,
     critic_rate: Annotated[float | None, option("The critic's, as a multiple of it.", "X")] = None,
-    momentum: Annotated[float | None, option("Adam's first beta.", "X")] = None,
+    momentum: Annotated[float | None, option("Of Adam or Muon.", "X")] = None,
     decay: Annotated[float | None, option("Share of the run in which rates fall.", "X")] = None,
     average: Annotated[float | None, option("Decay of the weights' average; 0: none.", "X")] = None,
     augment: Annotated[bool | None, typer.Option(help="Vary what the critic sees.")] = None,
-    guide: Annotated[float | None, option("Weight of the exact QWD in the loss.", "X")] = None,
+    guide: Annotated[float | None, option("Weight of the debiased QWD in the loss.", "X")] = None,
     sampling_steps: Annotated[int | None, option("Denoising steps of ddpm. Default: 50.")] = None,
     domains: Annotated[str | None, option("stargan: only these folders of DATA.", "A,B")] = None,
     algebra: Annotated[
-        str | None, option("stargan's numbers. Default: quaternion.", "real|quaternion|ph2|ph3|ph4")
+        str | None, option("stargan's numbers. Default: quaternion.", "real|quaternion|ph3|ph4")
     ] = None,
     widest: Annotated[int | None, option("stargan: the most channels of any level.")] = None,
     depth: Annotated[int | None, option("stargan: halvings in the generator.")] = None,

@@ -59,9 +59,10 @@ class _Product(nn.Module):
 
     def assemble(self, dtype: torch.dtype | None = None) -> Tensor:
         """The real weight H, shaped (outputs, inputs, *kernel) and stored channels-last."""
-        n, rows, columns, *kernel = self.factors.shape
+        factors = self._kernels()
+        n, rows, columns, *kernel = factors.shape
         _, out_parts, in_parts = self.table.shape
-        blocks = self.factors.flatten(0, 1).movedim(1, -1)
+        blocks = factors.flatten(0, 1).movedim(1, -1)
         if n > 1 or self.algebra.learned:
             blocks = self.table.flatten(1).T.contiguous() @ blocks.reshape(n, -1)
         blocks = blocks.reshape(out_parts, in_parts, rows, *kernel, columns).movedim(1, -2)
@@ -71,6 +72,9 @@ class _Product(nn.Module):
         if self.singular_vector is not None:
             weight = weight / self._singular_value(weight.flatten(1), self.singular_vector)
         return weight.movedim(-1, 1)
+
+    def _kernels(self) -> Tensor:
+        return self.factors
 
     def _singular_value(self, matrix: Tensor, vector: Tensor) -> Tensor:
         matrix = matrix.to(vector.dtype)
@@ -109,6 +113,11 @@ class Linear(_Product):
 
 
 class _Convolution(_Product):
+    """With `smooth`, the kernel is a learned one a pixel smaller, convolved with a 2×2 box.
+
+    At stride 2 that is a pooled or an upsampled convolution, which leaves no checkerboard.
+    """
+
     def __init__(
         self,
         inputs: int,
@@ -116,10 +125,20 @@ class _Convolution(_Product):
         kernel_size: int,
         stride: int = 1,
         padding: int = 0,
+        *,
+        smooth: bool = False,
         **options: Any,
     ) -> None:
-        super().__init__(inputs, outputs, (kernel_size, kernel_size), **options)
-        self.stride, self.padding = stride, padding
+        self.stride, self.padding, self.smooth = stride, padding, smooth
+        super().__init__(inputs, outputs, (kernel_size - smooth,) * 2, **options)
+
+    def _kernels(self) -> Tensor:
+        if not self.smooth:
+            return self.factors
+        side = self.factors.shape[-1]
+        units = torch.eye(side**2, dtype=self.factors.dtype, device=self.factors.device)
+        boxes = F.avg_pool2d(units.view(-1, side, side), 2, 1, 1, divisor_override=2).flatten(1)
+        return (self.factors.flatten(3) @ boxes).unflatten(3, (side + 1, side + 1))
 
 
 class Conv2d(_Convolution):

@@ -30,6 +30,7 @@ class Generator(nn.Module):
         latent: int = 128,
         *,
         algebra: Algebra = QUATERNION,
+        smooth: bool = False,
         rng: torch.Generator | None = None,
     ) -> None:
         super().__init__()
@@ -41,7 +42,9 @@ class Generator(nn.Module):
         for inputs, outputs in pairwise([*widths, 3]):
             self.body.append(BatchNorm(inputs, algebra=algebra))
             self.body.append(nn.ReLU(inplace=True))
-            self.body.append(ConvTranspose2d(inputs, outputs, 4, 2, 1, bias=False, **options))
+            self.body.append(
+                ConvTranspose2d(inputs, outputs, 4, 2, 1, smooth=smooth, bias=False, **options)
+            )
 
     def forward(self, noise: Tensor) -> Tensor:
         # The projection's features are (component, row, column, number).
@@ -66,6 +69,7 @@ class Critic(nn.Module):
         algebra: Algebra = QUATERNION,
         batch_norm: bool = False,
         spectral: bool = False,
+        smooth: bool = False,
         rng: torch.Generator | None = None,
     ) -> None:
         super().__init__()
@@ -77,7 +81,17 @@ class Critic(nn.Module):
         for level, (inputs, outputs) in enumerate(pairwise([3, *widths])):
             norm = batch_norm and level > 0
             self.body.append(
-                Conv2d(inputs, outputs, 4, 2, 1, algebra=algebra, bias=not norm, **options)
+                Conv2d(
+                    inputs,
+                    outputs,
+                    4,
+                    2,
+                    1,
+                    smooth=smooth,
+                    algebra=algebra,
+                    bias=not norm,
+                    **options,
+                )
             )
             if norm:
                 self.body.append(BatchNorm(outputs, algebra=algebra))

@@ -12,7 +12,7 @@ from .config import Config
 from .critic import algebra_of, new_critic, update_critic
 from .data import Batches
 from .generative import Generative
-from .method import descend, frozen
+from .optimizers import descend, frozen
 
 
 class Adversarial(Generative):
@@ -24,7 +24,12 @@ class Adversarial(Generative):
         rng = torch.Generator().manual_seed(config.seed)
         size, rate = config.size, config.learning_rate
         generator = Generator(
-            size, config.width, config.latent, algebra=algebra_of(config), rng=rng
+            size,
+            config.width,
+            config.latent,
+            algebra=algebra_of(config),
+            smooth=config.smooth,
+            rng=rng,
         )
         critic = new_critic(config, (size, size), rng)
         self.add_network("generator", generator, rate, averaged=True)
@@ -49,7 +54,7 @@ class Adversarial(Generative):
             scores = self.critic(self._shown(fake, rng))
         loss = -scores.mean() if config.wasserstein else F.softplus(-scores).mean()
         if config.guide:
-            loss = loss + config.guide * qwd.loss(fake.float(), real.float())
+            loss = loss + config.guide * _debiased_distance(fake.float(), real.float())
         return {
             "critic_loss": critic_loss,
             "generator_loss": descend(self.optimizers["generator"], loss),
@@ -64,3 +69,10 @@ class Adversarial(Generative):
 
     def _shown(self, images: Tensor, rng: torch.Generator) -> Tensor:
         return augment(images, rng) if self.config.augment else images
+
+
+def _debiased_distance(fake: Tensor, real: Tensor) -> Tensor:
+    """The exact QWD alone would reward blur, so the distance within `fake` is taken off."""
+    halves = fake.chunk(2)
+    across = sum(map(qwd.loss, halves, real.chunk(2)))
+    return (across - qwd.loss(*halves)) / 2

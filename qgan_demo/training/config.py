@@ -9,10 +9,10 @@ from qwd.errors import InputError
 
 GenerativeName = Literal["wqgan", "wgan", "qgan", "gan", "ddpm"]
 MethodName = Literal[GenerativeName, "stargan"]
-AlgebraName = Literal["real", "quaternion", "ph2", "ph3", "ph4"]
+AlgebraName = Literal["real", "quaternion", "ph3", "ph4"]
 Size = Literal[32, 64, 128, 256]
 Constraint = Literal["clip", "penalty", "spectral", "pairwise"]
-OptimizerName = Literal["rmsprop", "adam"]
+OptimizerName = Literal["rmsprop", "adam", "muon"]
 Precision = Literal["auto", "float32", "bfloat16"]
 PresetName = Literal["default", "paper", "best"]
 
@@ -61,14 +61,15 @@ class Config:
     clip: float = 0.01
     critic_steps: int = 5
     critic_norm: bool = True
+    smooth: bool = False  # resampling kernels that leave no checkerboard
     optimizer: OptimizerName = "rmsprop"
     learning_rate: float = 2e-4
     critic_rate: float = 1.0  # the critic's learning rate, as a multiple of the generator's
-    momentum: float = 0.5  # Adam's β₁
+    momentum: float = 0.5  # of Adam and Muon
     decay: float = 0.0  # the last share of the steps, over which the rates fall to zero
     average: float = 0.0  # decay of the moving average of the weights that are sampled from
     augment: bool = False
-    guide: float = 0.0  # weight of the batches' exact QWD in the generator's loss
+    guide: float = 0.0  # weight of the batches' debiased QWD in the generator's loss
     sampling_steps: int = 50  # of the diffusion model's 1,000
     domains: tuple = ()  # of stargan; all that the data has, unless some are named
     algebra: AlgebraName = "quaternion"
@@ -127,7 +128,7 @@ class Config:
         config = cls(method=method, **usual | preset_settings(preset, method, given) | given)
         if "clip" in given and config.lipschitz != "clip":
             raise InputError(f"clip has no effect with the constraint {config.lipschitz}.")
-        if "momentum" in given and config.optimizer != "adam":
+        if "momentum" in given and config.optimizer == "rmsprop":
             raise InputError(f"momentum has no effect with the optimizer {config.optimizer}.")
         if "init" in given and not config.algebra.startswith("ph"):
             raise InputError(f"init has no effect with the algebra {config.algebra}.")
@@ -187,7 +188,15 @@ _CONSTRAINTS: dict[str, dict[str, Any]] = {
     "spectral": {"optimizer": "adam", "critic_norm": False},
     "pairwise": {"optimizer": "adam"},
 }
-_ADVERSARIAL = {"latent", "critic_steps", "critic_norm", "critic_rate", "augment", "guide"}
+_ADVERSARIAL = {
+    "latent",
+    "critic_steps",
+    "critic_norm",
+    "critic_rate",
+    "augment",
+    "guide",
+    "smooth",
+}
 _STARGAN = {"domains", "algebra", "widest", "depth", "hin", "init", "diversity", "cycle", "r1"}
 _IDLE = {
     "wqgan": {"sampling_steps", *_STARGAN},
@@ -195,7 +204,15 @@ _IDLE = {
     "qgan": {"sampling_steps", "lipschitz", "clip", *_STARGAN},
     "gan": {"sampling_steps", "lipschitz", "clip", *_STARGAN},
     "ddpm": {"lipschitz", "clip", *_ADVERSARIAL, *_STARGAN},
-    "stargan": {"sampling_steps", "lipschitz", "clip", "critic_steps", "critic_norm", "guide"},
+    "stargan": {
+        "sampling_steps",
+        "lipschitz",
+        "clip",
+        "critic_steps",
+        "critic_norm",
+        "guide",
+        "smooth",
+    },
 }
 _PAPER_STARGAN = {
     "steps": 100_000,
@@ -218,8 +235,9 @@ _PRESETS: dict[str, dict[str, Any]] = {
         "critic_norm": False,
         "batch": 16,
         "latent": 32,
-        "optimizer": "adam",
-        "learning_rate": 1e-3,
+        "smooth": True,
+        "optimizer": "muon",
+        "learning_rate": 4e-3,
         "critic_rate": 2.0,
         "decay": 0.5,
         "average": 0.999,

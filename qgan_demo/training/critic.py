@@ -9,7 +9,7 @@ from torch.nn import functional as F
 from ..layers import QUATERNION, REAL, Algebra
 from ..models import Critic
 from .config import Config
-from .method import descend
+from .optimizers import descend
 
 _PENALTY_WEIGHT = 10.0
 
@@ -25,6 +25,7 @@ def new_critic(config: Config, shape: tuple[int, int], rng: torch.Generator) -> 
         algebra=algebra_of(config),
         batch_norm=config.critic_norm,
         spectral=config.wasserstein and config.lipschitz == "spectral",
+        smooth=config.smooth,
         rng=rng,
     )
 

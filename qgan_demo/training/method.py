@@ -2,8 +2,7 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
@@ -13,6 +12,7 @@ from qwd.terminal import Progress
 
 from .config import Config
 from .data import Batches, Pixels, to_pixels
+from .optimizers import new_optimizer, rate_share
 
 _RENDERED_PIXELS = 128 * 64 * 64  # at a time, and at most 128 images
 
@@ -101,42 +101,3 @@ class Method(nn.Module, ABC):
         finally:
             self.train(training)
         return pixels
-
-
-def rate_share(config: Config, step: int) -> float:
-    """1 at first, then falling linearly over the last `decay` share of the steps."""
-    left = (config.steps - step + 1) / config.steps
-    return min(1.0, left / config.decay) if config.decay else 1.0
-
-
-def new_optimizer(
-    network: nn.Module, config: Config, rate: float, capturable: bool = False
-) -> torch.optim.Optimizer:
-    """`capturable` keeps the rate and the step count on the device, for a CUDA graph."""
-    weights = list(network.parameters())
-    lr = torch.tensor(rate, device=weights[0].device) if capturable else rate
-    if config.optimizer == "rmsprop":
-        return torch.optim.RMSprop(weights, lr, foreach=True, capturable=capturable)
-    memory, decay = (0.99, 1e-4) if config.method == "stargan" else (0.999, 0.0)
-    betas = (float(config.momentum), memory)
-    return torch.optim.Adam(
-        weights, lr, betas, weight_decay=decay, fused=True, capturable=capturable
-    )
-
-
-@contextmanager
-def frozen(network: nn.Module) -> Iterator[None]:
-    """Let gradients pass through `network` without computing those of its weights."""
-    network.requires_grad_(False)
-    try:
-        yield
-    finally:
-        network.requires_grad_(True)
-
-
-def descend(optimizer: torch.optim.Optimizer, loss: Tensor) -> Tensor:
-    """Take one step down `loss`, and return it detached."""
-    loss.backward()
-    optimizer.step()
-    optimizer.zero_grad()
-    return loss.detach()

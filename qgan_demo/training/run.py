@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from qwd.errors import InputError
-from qwd.files import StrPath, atomic_write
+from qwd.files import StrPath, atomic_write, writing
 
 from .config import Config
 from .sets import Origin
@@ -69,7 +69,7 @@ class Run:
             raise InputError(f"{file} is damaged ({error}). Mend or remove it.") from None
 
     def append(self, record: Record) -> None:
-        with (self.path / "log.jsonl").open("ab") as file:
+        with writing(self.path), (self.path / "log.jsonl").open("ab") as file:
             file.write(_line(record))
 
     def rewind(self, step: int) -> list[Record]:

@@ -16,7 +16,8 @@ from ..pictures import grid
 from .augment import crop_and_flip
 from .config import Config
 from .data import Batches, from_pixels
-from .method import Method, descend, frozen
+from .method import Method
+from .optimizers import descend, frozen
 from .sets import Pixels, others
 
 _MAPPING_RATE = 0.01

@@ -25,8 +25,11 @@ class Stepper:
         self._warmed = 0
         if cuda_graph and method.device.type != "cuda":
             raise InputError(f"A CUDA graph needs a CUDA device, not {method.device}.")
-        if cuda_graph and method.config.guide:
-            raise InputError("A CUDA graph cannot hold the guide's solver. Add --guide 0.")
+        if cuda_graph and (method.config.guide or method.config.optimizer == "muon"):
+            raise InputError(
+                "A CUDA graph can hold neither the guide's solver nor Muon. "
+                "Add --guide 0 --optimizer adam."
+            )
         method.add_optimizers(capturable=cuda_graph)
 
     def __call__(self, step: int) -> dict[str, Tensor]:

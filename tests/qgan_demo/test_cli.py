@@ -26,6 +26,9 @@ def test_without_torch_help_works_and_commands_say_what_to_install():
     refused = subprocess.run(command("train", before=hide), capture_output=True)
     assert refused.returncode == 2
     assert b'pip install ".[gan]"' in refused.stderr
+    script = "import sys; sys.modules['torch'] = None; from qgan_demo import translate"
+    refused = subprocess.run([sys.executable, "-c", script], capture_output=True)
+    assert b'pip install ".[gan]"' in refused.stderr
 
 
 def test_train_without_data_or_folder(qgan, tmp_path, monkeypatch, no_plots):

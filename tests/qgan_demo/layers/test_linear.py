@@ -174,3 +174,11 @@ def test_widths_and_algebras_that_cannot_work_are_refused():
         Algebra(3)
     with pytest.raises(InputError, match="n >= 1"):
         parameterised(0)
+
+
+def test_smooth_kernels_pool_after_or_upsample_before_a_smaller_convolution():
+    down, up = (kind(8, 8, 4, 2, 1, smooth=True, bias=False) for kind in (Conv2d, ConvTranspose2d))
+    plain, x = Conv2d(8, 8, 3, 1, 1, bias=False), torch.randn(2, 8, 6, 6)
+    down.factors.data, up.factors.data = plain.factors.data, plain.factors.data.flip(3, 4)
+    torch.testing.assert_close(down(x), 2 * F.avg_pool2d(plain(x), 2))
+    torch.testing.assert_close(up(x), plain(F.interpolate(x, scale_factor=2)) / 2)

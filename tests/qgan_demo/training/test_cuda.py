@@ -11,7 +11,7 @@ each_kind = pytest.mark.parametrize(
     "kind",
     [
         {},
-        {"preset": "best", "guide": 0},
+        {"preset": "best", "guide": 0, "optimizer": "adam"},
         {"lipschitz": "penalty"},
         {"method": "ddpm"},
         {"method": "stargan", "domains": ("brick", "enamel")},

@@ -7,13 +7,17 @@ import pytest
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
+import qwd
 from qgan_demo.critic_check import Pair
+from qgan_demo.layers import Linear
+from qgan_demo.training.adversarial import _debiased_distance
 from qgan_demo.training.augment import augment
 from qgan_demo.training.checkpoint import new_method
 from qgan_demo.training.critic import gradient_penalty, pairwise_hinge
 from qgan_demo.training.data import Batches, from_pixels, to_pixels
 from qgan_demo.training.diffusion import _SIGNAL
 from qgan_demo.training.method import seed_for
+from qgan_demo.training.optimizers import Muon
 from qgan_demo.training.stepper import Stepper
 
 KINDS = [
@@ -94,7 +98,7 @@ def test_a_step_never_reads_a_value_back(pixels, tiny, kind):
     stepper = Stepper(new_method(tiny(**kind), "cpu"), *np.split(pixels, 2))
     stepper(1)
     # torch's optimisers count their steps on the host.
-    counters = [s["step"] for o in stepper.method.optimizers.values() for s in o.state.values()]
+    counters = [s.get("step") for o in stepper.method.optimizers.values() for s in o.state.values()]
 
     class Forbid(TorchDispatchMode):
         def __torch_dispatch__(self, function, types, args=(), kwargs=None):
@@ -158,3 +162,18 @@ def test_the_ideal_denoiser_of_a_gaussian_samples_that_gaussian(tiny, steps, tol
     images = method.generate(4, torch.Generator().manual_seed(0))
     assert images.mean().item() == pytest.approx(mean, abs=0.01)
     assert images.std().item() == pytest.approx(spread, rel=tolerance)
+
+
+def test_muon_moves_a_layer_equally_far_in_strong_and_weak_directions():
+    layer = Linear(16, 64, bias=False)
+    before = layer.factors.detach().clone()
+    layer.factors.grad = torch.randn(4, 16, 4) * torch.tensor([1, 3, 10, 20])
+    Muon([layer.factors], 0.1, momentum=0).step()
+    moves = torch.linalg.svdvals((layer.factors - before).view(64, 4))
+    assert moves.max() < 2 * moves.min()
+
+
+def test_the_guide_does_not_reward_collapse():
+    real, other = torch.randn(2, 64, 50)
+    assert qwd.loss(0 * other, real) < qwd.loss(other, real)
+    assert _debiased_distance(0 * other, real) > _debiased_distance(other, real)

@@ -1,0 +1,81 @@
+"""The optimisers, their schedule, and one step of descent."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from .config import Config
+
+
+class Muon(torch.optim.Muon):
+    """torch's Muon, which takes only matrices, for weights of any shape.
+
+    It orthogonalises each update, so that fine texture is learned as fast as colour.
+    """
+
+    def __init__(self, weights: list[nn.Parameter], rate: float, momentum: float) -> None:
+        self._weights = weights
+        super().__init__(
+            [_as_matrix(weight.detach()) for weight in weights],
+            rate,
+            weight_decay=0,
+            momentum=momentum,
+            nesterov=False,
+            ns_steps=4,
+            adjust_lr_fn="match_rms_adamw",
+        )
+
+    def step(self, closure: Any = None) -> None:
+        for matrix, weight in zip(self.param_groups[0]["params"], self._weights, strict=True):
+            matrix.grad = None if weight.grad is None else _as_matrix(weight.grad.contiguous())
+            weight.grad = None
+        super().step(closure)
+
+
+def _as_matrix(weight: Tensor) -> Tensor:
+    """A layer's factors get a row for each real output. A vector is one row."""
+    return weight.view(weight.shape[:2].numel() if weight.ndim > 2 else 1, -1)
+
+
+def rate_share(config: Config, step: int) -> float:
+    """1 at first, then falling linearly over the last `decay` share of the steps."""
+    left = (config.steps - step + 1) / config.steps
+    return min(1.0, left / config.decay) if config.decay else 1.0
+
+
+def new_optimizer(
+    network: nn.Module, config: Config, rate: float, capturable: bool = False
+) -> torch.optim.Optimizer:
+    """`capturable` keeps the rate and the step count on the device, for a CUDA graph."""
+    weights = list(network.parameters())
+    lr = torch.tensor(rate, device=weights[0].device) if capturable else rate
+    if config.optimizer == "rmsprop":
+        return torch.optim.RMSprop(weights, lr, foreach=True, capturable=capturable)
+    if config.optimizer == "muon":
+        return Muon(weights, rate, config.momentum)
+    memory, decay = (0.99, 1e-4) if config.method == "stargan" else (0.999, 0.0)
+    betas = (float(config.momentum), memory)
+    return torch.optim.Adam(
+        weights, lr, betas, weight_decay=decay, fused=True, capturable=capturable
+    )
+
+
+@contextmanager
+def frozen(network: nn.Module) -> Iterator[None]:
+    """Let gradients pass through `network` without computing those of its weights."""
+    network.requires_grad_(False)
+    try:
+        yield
+    finally:
+        network.requires_grad_(True)
+
+
+def descend(optimizer: torch.optim.Optimizer, loss: Tensor) -> Tensor:
+    """Take one step down `loss`, and return it detached."""
+    loss.backward()
+    optimizer.step()
+    optimizer.zero_grad()
+    return loss.detach()
