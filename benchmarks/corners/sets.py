@@ -16,6 +16,9 @@ from itertools import combinations
 from pathlib import Path
 
 import numpy as np
+import ot
+import timm
+import torch
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 import qwd
@@ -25,6 +28,7 @@ from qwd.images import load_points
 
 from ..compare_cases import blur, noise
 from ..harness import measure
+from ..loss import pot_loss, step
 from ..reading import pillow_readers
 from . import Case
 
@@ -43,6 +47,7 @@ for y in others:
 
 def cases(data: Path, scratch: Path):
     samples = Samples(data, scratch)
+    qwd.compare(*samples.pair("cifar", 1000))  # loads, or compiles, the loops
     yield from reading(samples)
     yield from comparing(samples)
     yield from commands(samples)
@@ -154,15 +159,11 @@ def pillow_digits(count: int) -> np.ndarray:
 
 
 def pot_distance(x: np.ndarray, y: np.ndarray) -> float:
-    import ot
-
     costs = ot.dist(x.astype(float), y.astype(float), metric="euclidean")
     return ot.emd2([], [], costs, numItermax=2**62)
 
 
 def pot_pixels(batches) -> list[float]:
-    import ot
-
     pooled = np.concatenate([batch.points() for batch in batches], dtype=float)
     blocks = [np.hsplit(rows, len(batches)) for rows in np.split(ot.dist(pooled), len(batches))]
     pairs = combinations(range(len(batches)), 2)
@@ -170,8 +171,6 @@ def pot_pixels(batches) -> list[float]:
 
 
 def pot_histograms(batches, describe) -> list[float]:
-    import ot
-
     counts, centres, _ = histograms.count_cells(batches, describe, seed=0)
     costs, values = ot.dist(centres, metric="euclidean"), []
     for a, b in combinations(counts / counts[0].sum(), 2):
@@ -288,10 +287,6 @@ def commands(samples: Samples):
 
 def training(samples: Samples):
     def loss(scale):
-        import torch
-
-        from ..loss import pot_loss, step
-
         sets = samples.pair("cifar", 64 * scale)
         x, y = ((torch.from_numpy(s).permute(0, 3, 1, 2) / 255).contiguous() for s in sets)
         losses = qwd.loss, partial(pot_loss, costs=torch.cdist)
@@ -301,7 +296,7 @@ def training(samples: Samples):
 
     def features(scale):
         images = samples.pixels("flowers", 8 * scale)
-        return partial(extractor(), images), partial(timm_features, images)
+        return partial(extractor(), images), partial(timm_features, *timm_model(), images)
 
     yield Case("`loss` and its gradient, 64 a side", "POT on `torch.cdist`", loss, 100)
     yield Case("`feature_extractor`, Inception, 8 flowers", "timm, channels last", features)
@@ -309,18 +304,12 @@ def training(samples: Samples):
 
 @cache
 def timm_model():
-    import timm
-    import torch
-
     model = timm.create_model(INCEPTION, pretrained=True, num_classes=0).eval()
     transform = timm.data.create_transform(**timm.data.resolve_data_config(model=model))
     return model.to(memory_format=torch.channels_last), transform
 
 
-def timm_features(images: np.ndarray):
-    import torch
-
-    model, transform = timm_model()
+def timm_features(model, transform, images: np.ndarray):
     batch = torch.stack([transform(Image.fromarray(image)) for image in images])
     with torch.inference_mode():
         return model(batch.contiguous(memory_format=torch.channels_last))

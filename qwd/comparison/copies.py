@@ -8,6 +8,7 @@ import hashlib
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from .batches import as_images, read
 
 LEVEL = 0.005
 _RELABELLINGS = 1000  # the true labelling included
+_GLANCE = 16  # values of a member
 _THUMBNAIL_SIDE = 8
 _SKETCH_LENGTH = 32  # for vectors
 _NEIGHBOURS = 16  # searched for each member, times the ratio of the sets' sizes
@@ -60,7 +62,7 @@ class Copies:
 
 def find_copies(x: PointSet, y: PointSet, seed: int, resources: Resources) -> Copies:
     n, m = len(x), len(y)
-    first_equal, sketches = _survey(x, y, seed)
+    first_equal, sketches = _first_equal(x, y), _sketches(x, y, seed)
     leaders, leader_of, repeats = np.unique(first_equal, return_inverse=True, return_counts=True)
     count = min(_NEIGHBOURS * round(max(n / m, m / n)), _MOST_NEIGHBOURS // (n + m))
     smaller, relabelled = _relabelled_members(n, m, seed)
@@ -99,25 +101,39 @@ def _relabelled_members(n: int, m: int, seed: int) -> tuple[np.ndarray, np.ndarr
     return smaller, np.concatenate([smaller, part])
 
 
-def _survey(x: PointSet, y: PointSet, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """For each of the pooled members, the first that equals it, and a short sketch."""
-    dtype = np.result_type(x.points, y.points)
+def _first_equal(x: PointSet, y: PointSet) -> np.ndarray:
+    """For each of the pooled members, the first that equals it."""
+    dtype, step = np.result_type(x.points, y.points), x.points.shape[1] // _GLANCE | 1
+
+    def rows(members: np.ndarray, step: int) -> Iterator[np.ndarray]:
+        of_x, of_y = np.split(members, [members.searchsorted(len(x))])
+        for block in chain(read(x, of_x), read(y, of_y - len(x))):
+            yield np.add(block[:, ::step], 0, dtype=dtype, order="C")  # turns -0.0 into 0.0
+
+    # Only members that agree at a glance need to be hashed whole.
+    first = np.arange(len(x) + len(y))
+    glances = np.concatenate(list(rows(first, step)))
+    keys = glances.view(f"V{glances[0].nbytes}").ravel()
+    _, group, sizes = np.unique(keys, return_inverse=True, return_counts=True)
+    suspects = np.flatnonzero(sizes[group] > 1)
     seen: dict[bytes, int] = {}
-    first_equal: list[int] = []
+    for member, row in zip(suspects, chain.from_iterable(rows(suspects, 1)), strict=True):
+        first[member] = seen.setdefault(hashlib.sha256(row.data).digest(), member)
+    return first
+
+
+def _sketches(x: PointSet, y: PointSet, seed: int) -> np.ndarray:
+    """A short vector for each of the pooled members."""
     sketches = []
     with Progress("Looking for copies", len(x) + len(y)) as progress:
         for found in (x, y):
             for rows in read(found, np.arange(len(found))):
-                # The sum turns -0.0 into 0.0.
-                for row in rows if dtype == np.uint8 else np.add(rows, 0, dtype=dtype):
-                    digest = hashlib.sha256(row).digest()
-                    first_equal.append(seen.setdefault(digest, len(first_equal)))
                 if x.image_shape and y.image_shape:
                     sketches.append(_thumbnails(as_images(found, rows)))
                 else:
                     sketches.append(_projections(rows, seed))
                 progress.advance(len(rows))
-    return np.array(first_equal), np.concatenate(sketches)
+    return np.concatenate(sketches)
 
 
 def _thumbnails(images: np.ndarray) -> np.ndarray:

@@ -6,10 +6,10 @@ from itertools import combinations
 
 import numpy as np
 
-from ..solver import pairwise_distances, transport_from_costs
+from ..solver import pairwise_distances
 from ..solver.paths import Paths
 from ..terminal import Progress
-from .batches import Batch, Distances, all_pairs, on_all_cores
+from .batches import Batch, Distances, all_pairs, on_all_cores, proved
 from .codebook import Codebook
 
 Describe = Callable[[np.ndarray, int], np.ndarray]  # (images, stride) -> float32 (d, count)
@@ -65,8 +65,7 @@ def _least_work(costs: np.ndarray, surplus: np.ndarray) -> float:
     slope = ((witness[targets] - witness[sources, None]) / (block + _TINY)).max()
     guess = (witness[targets] - witness[targets].min()) / (slope or 1)
     a, b = surplus[sources], -surplus[targets]
-    moved = Paths(block).solve(a, b, guess, _MOST_PASSES)
-    return (moved.distance() if moved else transport_from_costs(block, a, b).distance) * a.sum()
+    return proved(Paths(block).solve(a, b, guess, _MOST_PASSES), block, a, b) * a.sum()
 
 
 def _stride(area: int, most: float) -> int:

@@ -6,9 +6,10 @@ from itertools import product
 import numpy as np
 
 from ..errors import InputError
-from ..solver import pairwise_distances, transport_from_costs
+from ..solver import pairwise_distances
+from ..solver.dense import optimise_dense
 from ..terminal import Progress
-from .batches import Batch, Distances, all_pairs, on_all_cores
+from .batches import Batch, Distances, all_pairs, on_all_cores, proved
 
 Block = tuple[int, int, np.ndarray]  # two batches, and the costs between them
 
@@ -57,8 +58,11 @@ def _most_members(depth: int) -> int:
 
 
 def _distances(blocks: Iterator[Block], count: int, size: int, view: str) -> Distances:
+    ones = np.ones(size, np.int64)
+
     def solve(block: Block) -> tuple[int, int, float]:
-        return block[0], block[1], transport_from_costs(block[2]).distance
+        costs = np.ascontiguousarray(block[2])
+        return *block[:2], proved(optimise_dense(costs, ones, ones, None), costs, ones, ones)
 
     solved = on_all_cores(solve, blocks) if size >= _LEAST_FOR_THREADS else map(solve, blocks)
     return Distances(all_pairs(count, solved, view), size)

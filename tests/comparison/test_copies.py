@@ -85,3 +85,9 @@ def test_a_far_larger_set_is_not_compared_with_itself(swapped, monkeypatch):
     assert (search(POOL[:16]).p_value, sum(searched) < 32) == (1, True)
     found = search(noisy(POOL[8:24]))
     assert (found.near, found.excessive, sum(searched) < 200) == (8, True, True)
+
+
+def test_members_that_agree_at_a_glance_are_told_apart():
+    x = np.eye(100, dtype=np.float32)
+    found = copies(x[:60], np.where(x[50:], 1.0, -0.0))
+    assert (found.exact, found.distinct) == (10, (60, 50))

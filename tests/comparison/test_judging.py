@@ -67,6 +67,14 @@ def test_rank_compare_and_the_distances_agree(ranked):
     assert alone.notes == []
 
 
+@pytest.mark.parametrize(("size", "outlier"), [(1, 0), (7, 0), (7, 1e16), (210, 0)])
+def test_batches_get_their_exact_distances_however_they_are_joined(size, outlier):
+    clouds = np.random.default_rng(0).integers(3, size=(5, size, 30)).astype(np.float32)
+    clouds[:, 0, 0] = outlier
+    expected = [[qwd.distance(x, y) for y in clouds] for x in clouds]
+    np.testing.assert_allclose(vectors.feature_distances(list(clouds)).matrix, expected, rtol=1e-10)
+
+
 def test_small_sets_get_the_distance_and_no_verdict(ranked):
     few = ranked["few"]
     assert (few.verdict, few.views, few.effect) == (None, {}, None)
