@@ -228,7 +228,7 @@ _PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
     "paper": {"steps": 20_000, "check_every": 500, "width": 64, "sampling_steps": 1000},
     "best": {
-        "steps": 6000,
+        "steps": 4500,
         "check_every": 500,
         "lipschitz": "pairwise",
         "critic_steps": 1,
@@ -238,7 +238,7 @@ _PRESETS: dict[str, dict[str, Any]] = {
         "smooth": True,
         "optimizer": "muon",
         "learning_rate": 4e-3,
-        "critic_rate": 2.0,
+        "momentum": 0.0,
         "decay": 0.5,
         "average": 0.999,
         "guide": 0.5,
