@@ -24,7 +24,7 @@ _TORCH_BYTES = 1_500_000_000  # its libraries, a CUDA context and a stripe's tem
 def point_costs(
     x: np.ndarray, y: np.ndarray, unit: float, resources: Resources
 ) -> Iterator[PointCosts]:
-    local = euclidean_costs(*_within_range(x, y, unit))
+    local = euclidean_costs(*within_range(x, y, unit))
     if resources.client is None:
         yield _on_device(local, resources)
         return
@@ -34,9 +34,7 @@ def point_costs(
         yield costs
 
 
-def _within_range(
-    x: np.ndarray, y: np.ndarray, unit: float
-) -> tuple[np.ndarray, np.ndarray, float]:
+def within_range(x: np.ndarray, y: np.ndarray, unit: float) -> tuple[np.ndarray, np.ndarray, float]:
     """Rescale, by an exact power of two, sets whose squares would overflow or vanish."""
     if x.itemsize < 8 and y.itemsize < 8:
         return x, y, unit

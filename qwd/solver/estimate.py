@@ -11,7 +11,7 @@ import numpy as np
 
 from .candidates import Pairs
 from .masses import whole_masses
-from .smoothing import COARSE, smooth
+from .smoothing import COARSE, COLD, smooth
 from .submatrix import Submatrix
 
 RoughSolver = Callable[[Submatrix, np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
@@ -52,13 +52,14 @@ def _anneal(
     costs: Submatrix, a: np.ndarray, b: np.ndarray, g: np.ndarray, generator: np.random.Generator
 ) -> np.ndarray:
     """Refine `g` against all the masses, on ever less thin pools."""
-    spread = 0.0
+    pool, spread = None, 0.0
     for parts in _THINNINGS:
         if costs.shape[1] // parts > 1.5 * _THIN_CANDIDATES:
-            pool = _thin_pool(costs, g, parts, generator)
+            thinner, pool = pool, _thin_pool(costs, g, parts, generator)
             before, spread = spread, pool.spread(g)
-            if spread < before / 10:  # each row sees one cluster, and no mass could leave it
-                break
+            if thinner and spread < before / 10:
+                # Each row now sees one cluster, and no mass could leave it.
+                return smooth(thinner, a, b, g, COLD)
             g = smooth(pool, a, b, g, COARSE)
     return g
 

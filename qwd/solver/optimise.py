@@ -22,6 +22,7 @@ LEAST_CANDIDATES = 64
 _MOST_DENSE_PAIRS = 450_000
 _LEAST_TO_SAMPLE = 400
 _SLACK_JUMP = 32
+_JUMPS_BEFORE_A_SWEEP = 2
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,7 @@ def optimise(costs: Submatrix, a: np.ndarray, b: np.ndarray, effort: Effort) -> 
         simplex = _head_start(pool.pairs, a, b, g, texture)
 
     stranded = total = int(a.sum())
+    patience = 0 if effort.rough else _JUMPS_BEFORE_A_SWEEP
     while True:
         simplex.optimise(pool.pairs)
         f, g = simplex.f, simplex.g
@@ -91,6 +93,8 @@ def optimise(costs: Submatrix, a: np.ndarray, b: np.ndarray, effort: Effort) -> 
         bounds.upper = min(bounds.upper, simplex.cost + (masses / total * lengths).sum())
         if pool.worth_rescanning(rows, columns):
             pool.rescan(rows, columns)
+        elif stranded and patience:  # a sweep under these potentials would soon be stale
+            patience -= 1
         else:
             bounds.sweep(pool, g)
         if stranded:

@@ -79,15 +79,18 @@ class Resources:
         least = _fixed_bytes(n, m) + _pool_bytes(n, m)
         self.require(least, f"Solving {n:,} against {m:,}", mapped=math.inf)
 
-    def fit_line(self, n: int, m: int) -> None:
+    def check_line(self, count: int) -> None:
         """Refuse points on a line that are too many to sort within the budget."""
-        if self.memory is not None or n + m > _ALWAYS_SORTED:
-            self.require(_BYTES_A_SORTED_POINT * (n + m), f"Sorting {n + m:,} points")
+        if self.memory is not None or count > _ALWAYS_SORTED:
+            self.require(_BYTES_A_SORTED_POINT * count, f"Sorting {count:,} points")
+
+    def is_local(self) -> bool:
+        """Whether the caller has asked for neither a device nor a cluster."""
+        return self.client is None and self.device in ("auto", "cpu")
 
     def allows_interpreting(self, pairs: int) -> bool:
-        """Whether a job may stay in this process, and on a whole matrix of this size."""
-        elsewhere = self.client is not None or self.device not in ("auto", "cpu")
-        if elsewhere or pairs > _MOST_INTERPRETED_PAIRS:
+        """Whether a job may run in NumPy, on a whole matrix of this size."""
+        if not self.is_local() or pairs > _MOST_INTERPRETED_PAIRS:
             return False
         small = self.memory is None and pairs <= _ALWAYS_FITS
         return small or 2 * _COMPILER_BYTES + dense.BYTES_A_PAIR * pairs < self.room()

@@ -13,6 +13,7 @@ from .jit import kernel
 Stages = tuple[tuple[float, int], ...]  # temperature as a share of the pool's spread; iterations
 
 COARSE: Stages = ((0.3, 20), (0.1, 40))
+COLD: Stages = ((0.04, 60), (0.015, 100))
 FINE: Stages = ((0.2, 8), (0.07, 30), (0.025, 60))
 _REACH = 6.0  # in temperatures: pairs beyond it are dropped
 

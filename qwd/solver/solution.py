@@ -32,5 +32,9 @@ class Solution:
         """The plan's cost, which does not depend on the order of its pairs."""
         return math.fsum((self.costs * self._shares).data)
 
+    def reach(self) -> float:
+        """The size of the potentials, in proportion to which they are rounded."""
+        return float(np.abs(self.f).max() + np.abs(self.g).max())
+
     def transposed(self) -> "Solution":
         return Solution(self.columns, self.rows, self.masses, self.costs, self.g, self.f)

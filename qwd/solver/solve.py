@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from ..errors import InputError, SolverError
 from ..terminal import Progress
 from . import jit, references
-from .backends import point_costs
+from .backends import point_costs, within_range
 from .closed_forms import on_a_line
 from .costs import Costs, StoredCosts
 from .duplicates import Groups
@@ -79,12 +79,14 @@ def transport_points(
     """
     masses = _masses(weights_x, weights_y, len(x), len(y))
     (n, depth), m = x.shape, len(y)
-    with _kernels(n, m, depth, resources), point_costs(x, y, unit, resources) as source:
-        if depth == 1 and method == "auto":
-            resources.fit_line(n, m)
-            solution = on_a_line(source.x[:, 0], source.y[:, 0], *masses, source.unit)
+    if depth == 1 and method == "auto" and resources.is_local():
+        resources.check_line(n + m)
+        left, right, scale = within_range(x, y, unit)
+        line = on_a_line(left[:, 0], right[:, 0], *masses, scale)
+        if line.reach() <= 1e6 * line.size:  # or else the answer is lost in the potentials' digits
             groups = Groups.singles(masses[0]), Groups.singles(masses[1])
-            return _certified(solution, solution.f, solution.g, *groups, method)
+            return _certified(line, line.f, line.g, *groups, method)
+    with _kernels(n, m, depth, resources), point_costs(x, y, unit, resources) as source:
         # References get the problem as it is, and a set of one has nothing to gain.
         merged = (x, y) if method == "auto" and min(n, m) > 1 else (None, None)
         groups = Groups.find(masses[0], merged[0]), Groups.find(masses[1], merged[1])
@@ -123,10 +125,9 @@ def _masses(
 
 def _kernels(n: int, m: int, depth: int, resources: Resources) -> AbstractContextManager[None]:
     """Run a job's kernels in the way that ends it sooner."""
-    if depth == 1:
-        return jit.running(interpreted=True)  # sorting needs no kernel
-    members = (n + m) * (2e-5 if n == m or min(n, m) == 1 else 1e-4)
-    seconds = members + (n + m) * depth * 2e-9 + n * m * (5e-8 + depth * 1e-11)
+    # The time if interpreted: for the search, for converting the sets, and for all pairs.
+    search = (n + m) * (2e-5 if n == m or min(n, m) == 1 else 1e-4)
+    seconds = search + (n + m) * depth * 2e-9 + n * m * (5e-8 + depth * 1e-11)
     worthwhile = jit.worth_interpreting(seconds, augment, improve)
     return jit.running(interpreted=worthwhile and resources.allows_interpreting(n * m))
 
@@ -174,8 +175,8 @@ def _optimise_to_precision(
     costs, candidates = fit_to_memory(costs, resources)
     solution, scale = optimise(costs, a, b, Effort(candidates)), math.inf
     while True:
-        size, reach = solution.size, np.abs(solution.f).max() + np.abs(solution.g).max()
-        precise = reach < 1e4 * size and solution.gap < 1e-11 * size
+        size = solution.size
+        precise = solution.reach() < 1e4 * size and solution.gap < 1e-11 * size
         if precise or not 0 < size < scale / 2:
             return solution
         solution, scale = optimise(costs, a, b, Effort(candidates, size)), size

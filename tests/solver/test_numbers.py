@@ -171,6 +171,13 @@ def test_a_line_with_clusters_ties_and_points_without_weight(rng, certified, pot
     assert certified(qwd.transport(x, y, weights_x=a), costs, a) == close(pot(costs, a))
 
 
+def test_a_near_copy_on_a_line_whose_weights_round_differently(rng):
+    x, a = np.arange(200.0)[:, None], rng.random(200)
+    y = x + 1e-9 * rng.normal(size=x.shape)
+    expected = np.average(np.abs(x - y)[:, 0], weights=a)
+    assert qwd.distance(x, y, weights_x=a, weights_y=3 * a) == pytest.approx(expected, rel=1e-4)
+
+
 def test_a_long_line_needs_no_pairs(rng):
     x = rng.normal(size=(400_000, 1))
     assert qwd.distance(x, rng.permutation(x) + 1e-3) == pytest.approx(1e-3, rel=1e-10)
