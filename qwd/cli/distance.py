@@ -50,15 +50,17 @@ def distance(
         resources = Resources.checked(device, memory, client)
         x, y = read_sets(a, b, reading, method, resources)
         result = solve_sets(x, y, method=method, resources=resources)
-    if as_json:
-        common.print_json(_fields(result, x, y))
-    else:
-        _print_distance(result, x, y)
-    if certificate is not None:
-        sys.stdout.flush()  # the result must outlive a kill during the write
-        with_origin(result, x, y, reading).save(certificate)
-        if not as_json:
-            print(f"Certificate saved to {plain(certificate)}; check it with `qwd verify`.")
+    try:  # a full disk must not lose the result, nor a closed pipe the certificate
+        if as_json:
+            common.print_json(_fields(result, x, y))
+        else:
+            _print_distance(result, x, y)
+        sys.stdout.flush()
+    finally:
+        if certificate is not None:
+            with_origin(result, x, y, reading).save(certificate)
+    if certificate is not None and not as_json:
+        print(f"Certificate saved to {plain(certificate)}; check it with `qwd verify`.")
 
 
 def verify(

@@ -33,6 +33,8 @@ def fingerprint(members: PointSet) -> str:
 
 def read(path: StrPath) -> tuple[dict[str, Any], Arrays]:
     """The header and the arrays of a certificate."""
+    if not Path(path).exists():
+        raise FileNotFoundError(f"There is no certificate {path}.")
     with Path(path).open("rb") as file:
         try:
             return _parse(file)

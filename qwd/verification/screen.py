@@ -15,11 +15,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..errors import InputError
+from ..memory import available, format_amount
 from ..terminal import Progress
 from .costs import Matrix, Pairs, Points, slices
 
 _HELD_VALUES = 1 << 24  # of the columns' sketches
 _TILE_VALUES = 1 << 22
+_LEAST_BYTES = 120_000_000
 _AXES_VALUES = 2_400_000
 _MOST_AXES = 768
 _BAND = 4096  # products that are summed at a time, which bounds their rounding
@@ -42,6 +45,8 @@ def doubtful(
 def _doubtful_points(
     points: Points, f: np.ndarray, g: np.ndarray, progress: Progress
 ) -> Iterator[Pairs]:
+    if len(f) * len(g) > _TILE_VALUES and available() < _LEAST_BYTES:  # BLAS would end the process
+        raise InputError(f"Verifying needs at least {format_amount(_LEAST_BYTES)} more memory.")
     middle = (f.mean() - g.mean()) / 2  # large terms that cancel would widen the bound
     scaled = (f - middle) / points.unit, (g + middle) / points.unit
     for rows, columns, open_pairs in _tiles(_Sketcher.cheapest(points, *scaled)):

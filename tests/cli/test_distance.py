@@ -122,6 +122,15 @@ qwd.cli.app.main()
         assert sorted(tmp_path.iterdir()) == sorted([proof, *folders])
 
 
+def test_a_closed_pipe_does_not_lose_the_certificate(folders, tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    proof = tmp_path / "proof.npz"
+    subprocess.run([*COMMAND, "distance", *folders, "--certificate", proof], stdout=writer)
+    os.close(writer)
+    assert qwd.verify(proof, *folders)
+
+
 def test_local_workers(tmp_path):
     x, y = qwd.house_numbers(300, size=16), qwd.house_numbers(200, size=16, seed=1)
     np.save(tmp_path / "x", x)
