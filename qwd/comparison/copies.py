@@ -118,7 +118,7 @@ def _first_equal(x: PointSet, y: PointSet) -> np.ndarray:
     suspects = np.flatnonzero(sizes[group] > 1)
     seen: dict[bytes, int] = {}
     for member, row in zip(suspects, chain.from_iterable(rows(suspects, 1)), strict=True):
-        first[member] = seen.setdefault(hashlib.sha256(row.data).digest(), member)
+        first[member] = seen.setdefault(hashlib.sha256(row.data).digest(), int(member))
     return first
 
 
