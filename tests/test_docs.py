@@ -4,6 +4,8 @@ import doctest
 import re
 import runpy
 import sys
+from importlib import import_module
+from operator import attrgetter
 from pathlib import Path
 
 import pytest
@@ -47,3 +49,17 @@ def test_examples(example, monkeypatch, capsys):
 def test_links(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+\.\w+)[^)]*\)", page.read_text())
     assert not [target for target in targets if not (page.parent / target).exists()]
+
+
+def test_the_map_of_the_papers_names_real_code():
+    page = (ROOT / "docs/architecture.md").read_text()
+    rows = re.findall(r"\| `(\w+(?:\.\w+)+)` \| (`.+) \|$", page, re.MULTILINE)
+    assert len(rows) > 20
+    for module, names in rows:
+        attrgetter(*re.findall(r"`(.+?)`", names))(import_module(module))
+
+
+@pytest.mark.parametrize("package", ["qwd", "qgan_demo"])
+def test_the_api_page_lists_every_public_name(package):
+    listed = set(re.findall(r"`(\w+)", (ROOT / "docs/api.md").read_text()))
+    assert set(import_module(package).__all__) <= listed

@@ -101,4 +101,5 @@ def run(app: typer.Typer) -> None:
         print(f"Error: Out of memory ({plain(error) or 'no details'}). {advice}", file=sys.stderr)
         sys.exit(2)
     finally:
-        gc.freeze()
+        if "triton" not in sys.modules:  # it would report its frozen objects as leaks
+            gc.freeze()
