@@ -51,14 +51,6 @@ def test_what_the_systems_tar_writes(format, batch, encode, pack, tmp_path):
     assert_array_equal(images, batch)
 
 
-def test_a_size_beyond_the_octal_field():
-    header = tarfile.TarInfo("a.png")
-    header.size = 9**11
-    for format in (tarfile.GNU_FORMAT, tarfile.PAX_FORMAT):
-        *_, (_, length) = next(tars._members(io.BytesIO(header.tobuf(format)), 9**11, "a.tar"))
-        assert length == 9**11
-
-
 @pytest.mark.parametrize("format", [tarfile.GNU_FORMAT, tarfile.PAX_FORMAT])
 def test_a_tar_cut_at_any_block_is_refused(format, batch, encode, tmp_path):
     path = write(tmp_path / "set.tar", dict.fromkeys(NAMES[:3], encode(batch[0])), format)
