@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -31,9 +32,9 @@ def load_domains(
         data = {name: qwd.house_numbers(_BUILT_IN_COUNT, size=size, style=name) for name in styles}
     read = _from_mapping if isinstance(data, Mapping) else _from_folders
     images, members = read(data, size, **options)
-    for name in chosen:
-        domain_index(list(members), name)
-    counts = {name: len(members[name]) for name in sorted(set(chosen) or members)}
+    known = list(members)
+    chosen = [known[domain_index(known, name)] for name in chosen] or known
+    counts = {name: len(members[name]) for name in sorted(chosen)}
     _check(counts, images.label)
     order = [index for name in counts for index in members[name]]
     left_out = len(images) - len(order)
@@ -41,10 +42,12 @@ def load_domains(
 
 
 def domain_index(domains: Sequence[str], name: str) -> int:
-    if name not in domains:
+    # macOS spells the accents of a folder's name apart from their letters.
+    wanted, *spelt = (normalize("NFC", str(text)) for text in (name, *domains))
+    if wanted not in spelt:
         known = ", ".join(sorted(domains)[:_MOST_DOMAINS]) or "none"
         raise InputError(f"There is no domain {name!r}. The domains are: {known}.")
-    return domains.index(name)
+    return spelt.index(wanted)
 
 
 def _from_mapping(

@@ -61,3 +61,8 @@ def test_other_mistakes(folder, domains, images_file):
     ]:
         with pytest.raises(InputError, match=message):
             load_domains(data, 32, chosen)
+
+
+def test_a_typed_accent_finds_a_folder_from_macos(folder):
+    (folder / "enamel").rename(folder / "e\u0301mail")
+    assert list(load_domains(folder, 32, ["\u00e9mail", "brick"])[1].values()) == [16, 16]
