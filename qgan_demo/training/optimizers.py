@@ -28,11 +28,11 @@ class Muon(torch.optim.Muon):
             adjust_lr_fn="match_rms_adamw",
         )
 
-    def step(self, closure: Any = None) -> None:
+    def step(self, closure: Any = None) -> Any:
         for matrix, weight in zip(self.param_groups[0]["params"], self._weights, strict=True):
             matrix.grad = None if weight.grad is None else _as_matrix(weight.grad.contiguous())
             weight.grad = None
-        super().step(closure)
+        return super().step(closure)
 
 
 def _as_matrix(weight: Tensor) -> Tensor:

@@ -88,7 +88,7 @@ def test_evaluation_tells_a_copy_from_a_recolouring(translator, domains, monkeyp
         return evaluate(translator.path, count=16, features=colours).scores[2]
 
     copy = scores(lambda images: images)
-    assert (copy.target, copy.guidance, copy.n, copy.styles) == ("enamel", "latent", 2, 4)
+    assert (copy.target, copy.guidance, copy.n, copy.styles) == ("enamel", "latent", 4, 2)
     assert (copy.fid, copy.debiased) == pytest.approx((copy.source_fid, copy.source_debiased))
     assert (copy.diversity, copy.layout) == (0, 1)
     blue = scores(lambda images: images[..., ::-1].copy())

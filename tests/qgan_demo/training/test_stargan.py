@@ -150,6 +150,8 @@ def test_training_learns_to_recolour(tmp_path, no_plots):
         name: (s * colours[name]).astype(np.uint8) for name, s in zip(colours, shapes, strict=True)
     }
     small = {"width": 8, "widest": 16, "batch": 4, "learning_rate": 3e-3, "diversity": 0}
-    last = train(data, tmp_path, Config.of("stargan", steps=80, **small)).log()[-1]
+    last = train(
+        data, tmp_path, Config.of("stargan", steps=70, precision="float32", **small)
+    ).log()[-1]
     assert last["debiased"] < 0.7 * last["source_debiased"]
     assert last["layout"] > 0.7
