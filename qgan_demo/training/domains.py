@@ -14,6 +14,7 @@ import numpy as np
 
 import qwd
 from qwd.errors import InputError
+from qwd.images.listing import is_hidden
 
 _BUILT_IN, _BUILT_IN_COUNT = ("brick", "enamel", "plaster"), 1024
 _FEWEST, _MOST_DOMAINS = 4, 64
@@ -79,8 +80,9 @@ def _from_folders(
     for index, parts in enumerate(files):
         if len(parts) > level + 1:
             members[parts[level]].append(index)
-    for parts in (PurePosixPath(name).parts for name in _folders(path)):
-        if len(parts) > level and not any(p.startswith((".", "__MACOSX")) for p in parts):
+    for name in _folders(path):
+        folder = PurePosixPath(name)
+        if len(parts := folder.parts) > level and not is_hidden(f"{folder}/"):
             members.setdefault(parts[level], [])
     return images, dict(members)
 

@@ -45,11 +45,11 @@ def suffix(name: str) -> str:
 
 def image_names(files: Collection[str], label: str) -> list[str]:
     """The sorted images among the relative paths `files`, without hidden files and folders."""
-    names = sorted(name for name in files if suffix(name) in IMAGE_SUFFIXES and not _hidden(name))
+    names = sorted(name for name in files if suffix(name) in IMAGE_SUFFIXES and not is_hidden(name))
     if names:
         return names
     kinds = Counter(
-        "hidden" if _hidden(name) else f".{suffix(name)}" if suffix(name) else "without a suffix"
+        "hidden" if is_hidden(name) else f".{suffix(name)}" if suffix(name) else "without a suffix"
         for name in files
     )
     found = ", ".join(f"{count} {kind}" for kind, count in kinds.most_common(5))
@@ -86,7 +86,7 @@ def list_folder(folder: str) -> Listing:
     return Listing(folder, names, lambda i: read_file(root + names[i]), root.__add__, ignored)
 
 
-def _hidden(name: str) -> bool:
+def is_hidden(name: str) -> bool:
     if not (name.startswith(".") or "/." in name or "__MACOSX/" in name):
         return False
     return any(
@@ -103,7 +103,7 @@ def _walk(root: str, label: str) -> tuple[list[str], int]:
     with Progress(f"Listing {label}") as progress:
         while pending:
             prefix = pending.pop()
-            if not _hidden(prefix):
+            if not is_hidden(prefix):
                 _visit(root + prefix, visited)
             elif not os.access(root + prefix, os.R_OK | os.X_OK):
                 continue  # such as another user's .Trash, whose files would only be counted
@@ -120,7 +120,7 @@ def _walk(root: str, label: str) -> tuple[list[str], int]:
                         ) from None
                     if is_file:
                         files.append(name)
-                    elif entry.is_dir(follow_symlinks=not _hidden(name)):
+                    elif entry.is_dir(follow_symlinks=not is_hidden(name)):
                         pending.append(name + "/")
                     elif entry.is_symlink():
                         files.append(name)  # a broken link to an image is an unreadable image
