@@ -1,12 +1,15 @@
 """The few pairs worth solving on, and bounds that vouch for all the others."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from .jit import kernel
 from .submatrix import Submatrix
+
+if TYPE_CHECKING:
+    from .simplex import Simplex
 
 Triples = tuple[np.ndarray, np.ndarray, np.ndarray]  # rows, columns and costs of some pairs
 
@@ -30,7 +33,7 @@ class Pairs(NamedTuple):
 
     def minima(self, g: np.ndarray) -> np.ndarray:
         """Each row's least cost - g."""
-        reduced = g[self.columns]
+        reduced = g.take(self.columns)
         return np.minimum.reduceat(np.subtract(self.costs, reduced, out=reduced), self.starts[:-1])
 
     def spread(self, g: np.ndarray) -> float:
@@ -57,6 +60,8 @@ class Candidates:
     pairs: Pairs
     row_floor: np.ndarray
     column_floor: np.ndarray
+    # A true cost may lie errors[0][i] + errors[1][j] below that of `costs`.
+    errors: tuple[np.ndarray | float, ...] = (0.0, 0.0)
 
     def __init__(
         self, costs: Submatrix, a: np.ndarray, b: np.ndarray, count: int, crowded: bool
@@ -84,6 +89,10 @@ class Candidates:
         heavy_rows = np.flatnonzero(2 * self._needs[0] > self.count)
         self.rescan(heavy_rows, self._neglected_columns() if self.sweeps == 1 else NONE)
 
+    def settle(self, simplex: "Simplex") -> None:
+        """Bring `simplex` to the optimum over the pool."""
+        simplex.optimise(self.pairs)
+
     def _add_runners_up(self, g: np.ndarray) -> None:
         """A row's best may all lie in one cluster. The best of a thin sample reach the next."""
         generator = np.random.default_rng(self.sweeps)
@@ -106,7 +115,7 @@ class Candidates:
 
     def unproved(self, f: np.ndarray, g: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The least work of rows and columns that covers every pair the floors leave in doubt."""
-        room, excess = self.row_floor - f, g - self.column_floor
+        room, excess = self.row_floor - self.errors[0] - f, self._excess(g)
         if room.min() >= excess.max():
             return NONE, NONE
         n, m = self.costs.shape
@@ -117,8 +126,11 @@ class Candidates:
 
     def feasible(self, f: np.ndarray, g: np.ndarray) -> np.ndarray:
         """`f`, lowered as far as the pool and the floors require for all pairs to be feasible."""
-        outside = self.row_floor - (g - self.column_floor).max()
+        outside = self.row_floor - self.errors[0] - self._excess(g).max()
         return np.minimum(np.minimum(f, self.pairs.minima(g)), outside)
+
+    def _excess(self, g: np.ndarray) -> np.ndarray:
+        return g + self.errors[1] - self.column_floor
 
     def worth_rescanning(self, rows: np.ndarray, columns: np.ndarray) -> bool:
         """Whether these lines are few enough, in work and in memory, to spare a fresh sweep."""
@@ -164,7 +176,8 @@ def _floors(columns: np.ndarray, costs: np.ndarray, offsets: np.ndarray) -> np.n
     """The least that cost - offset can be among the pairs that a scan passed over."""
     if columns.shape[1] == len(offsets):
         return np.full(len(columns), np.inf)
-    return (costs - offsets[columns]).max(axis=1)
+    reduced = offsets.take(columns)
+    return np.subtract(costs, reduced, out=reduced).max(axis=1)
 
 
 def _listed(lines: np.ndarray, others: np.ndarray, costs: np.ndarray) -> Triples:
@@ -173,7 +186,7 @@ def _listed(lines: np.ndarray, others: np.ndarray, costs: np.ndarray) -> Triples
 
 def _cheapest_part(pairs: Pairs, g: np.ndarray, size: int) -> Pairs:
     """At most `size` pairs, those of least reduced cost: the pool must not grow for ever."""
-    reduced = g[pairs.columns]
+    reduced = g.take(pairs.columns)
     np.subtract(pairs.costs, reduced, out=reduced)
     reduced -= np.repeat(np.minimum.reduceat(reduced, pairs.starts[:-1]), np.diff(pairs.starts))
     places = np.flatnonzero(reduced < np.partition(reduced, size)[size])

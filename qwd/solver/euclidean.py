@@ -126,7 +126,7 @@ class VnniCosts(PointCosts):
 
         super().__init__(x, y, unit)
         self.nanoseconds = 1 + self.depth / 400
-        self._views = x, y = _read_only(x), _read_only(y)
+        self._views = x, y = read_only(x), read_only(y)
         self._terms = np.empty(len(y), np.int64)
         for part in blocks(y, np.arange(len(y)), 1) if mapping(y) else [slice(None)]:
             vnni.column_terms(y[part], self._terms[part])
@@ -150,7 +150,7 @@ class VnniCosts(PointCosts):
         return out
 
 
-def _read_only(points: np.ndarray) -> np.ndarray:
+def read_only(points: np.ndarray) -> np.ndarray:
     """Numba would compile once for writable arrays and again for read-only ones."""
     view = points.view(np.ndarray)
     view.setflags(write=False)

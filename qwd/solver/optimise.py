@@ -59,11 +59,24 @@ def optimise(costs: Submatrix, a: np.ndarray, b: np.ndarray, effort: Effort) -> 
     if n < m or m == 1:
         return optimise(costs.transposed(), b, a, effort).transposed()
 
-    g, texture = np.zeros(m), Texture.DISTINCT
-    if not effort.scale and n >= _LEAST_TO_SAMPLE:
-        g, texture = estimate_potentials(costs, a, b, _rough_potentials)
+    g, texture = (np.zeros(m), Texture.DISTINCT) if effort.scale else estimate(costs, a, b)
     pool = Candidates(costs, a, b, effort.candidates, texture is Texture.CROWDED)
-    bounds = _Bounds(costs, a, b, shown=not effort.rough)
+    return optimise_on(pool, a, b, g, texture, effort)
+
+
+def estimate(costs: Submatrix, a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, Texture]:
+    """Column potentials to start from, for no fewer rows than columns."""
+    if len(a) < _LEAST_TO_SAMPLE:
+        return np.zeros(len(b)), Texture.DISTINCT
+    return estimate_potentials(costs, a, b, _rough_potentials)
+
+
+def optimise_on(
+    pool: Candidates, a: np.ndarray, b: np.ndarray, g: np.ndarray, texture: Texture, effort: Effort
+) -> Solution:
+    """Fill an empty pool under the potentials `g`, and extend it until its optimum is proved."""
+    costs = pool.costs
+    bounds = _Bounds(pool, a, b, shown=not effort.rough)
     bounds.sweep(pool, g)
     if effort.scale:
         simplex = Simplex(a, b, pool.pairs.minima(g), g, effort.scale)
@@ -73,7 +86,7 @@ def optimise(costs: Submatrix, a: np.ndarray, b: np.ndarray, effort: Effort) -> 
     stranded = total = int(a.sum())
     patience = 0 if effort.rough else _JUMPS_BEFORE_A_SWEEP
     while True:
-        simplex.optimise(pool.pairs)
+        pool.settle(simplex)
         f, g = simplex.f, simplex.g
         left_a, left_b = simplex.stranded()
         before, stranded = stranded, int(left_a.sum())
@@ -129,7 +142,8 @@ def _rough_potentials(
 class _Bounds:
     """The best bounds so far on the optimum, for the progress bar."""
 
-    def __init__(self, costs: Submatrix, a: np.ndarray, b: np.ndarray, shown: bool) -> None:
+    def __init__(self, pool: Candidates, a: np.ndarray, b: np.ndarray, shown: bool) -> None:
+        costs, self._error = pool.costs, sum(np.max(errors) for errors in pool.errors)
         self._progress = costs.progress if shown and costs.progress.visible else None
         self._a, self._b, self.upper = a, b, math.inf
         self.lower = 0.0 if costs.source.unit else -math.inf  # a matrix may hold negative costs
@@ -145,10 +159,11 @@ class _Bounds:
             dual = np.average(pool.pairs.minima(g), weights=self._a) + np.average(
                 g, weights=self._b
             )
-            self.lower = max(self.lower, dual)
+            self.lower = max(self.lower, dual - self._error)
             self._show("Solving")
 
     def _show(self, stage: str) -> None:
         if self._progress:
-            self._progress.description = f"{stage}: {self.lower:.5g} ≤ QWD ≤ {self.upper:.5g}"
+            upper = self.upper + self._error
+            self._progress.description = f"{stage}: {self.lower:.5g} ≤ QWD ≤ {upper:.5g}"
             self._progress.advance(0)

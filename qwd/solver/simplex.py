@@ -1,6 +1,7 @@
 """A network simplex that keeps its basis while the candidate pairs change."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -72,6 +73,14 @@ class Simplex:
     def plan(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """The rows, columns, masses and costs of the pairs that carry mass."""
         nodes = np.flatnonzero((self.parent != self.root) & (self.flow > 0))
+        return *self._pairs(nodes), self.flow[nodes], self.length[nodes]
+
+    def reprice(self, costs: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> bool:
+        """Give the pairs of the basis these costs. Returns whether any has changed."""
+        nodes = np.flatnonzero(self.parent != self.root)
+        before, self.length[nodes] = self.length[nodes], costs(*self._pairs(nodes))
+        return not np.array_equal(before, self.length[nodes])
+
+    def _pairs(self, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         parents = self.parent[nodes]
-        rows, columns = np.minimum(nodes, parents), np.maximum(nodes, parents) - self.n
-        return rows, columns, self.flow[nodes], self.length[nodes]
+        return np.minimum(nodes, parents), np.maximum(nodes, parents) - self.n

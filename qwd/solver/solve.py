@@ -19,6 +19,7 @@ from .paths import augment
 from .pivots import improve
 from .resources import Resources, fit_to_memory
 from .result import Transport
+from .rounded import optimise_rounded
 from .solution import Solution
 from .submatrix import Submatrix
 
@@ -172,14 +173,20 @@ def _optimise_to_precision(
     costs: Submatrix, a: np.ndarray, b: np.ndarray, resources: Resources
 ) -> Solution:
     """Solve again on a finer grid while the answer is lost in the digits of the potentials."""
+    solution, scale = optimise_rounded(costs, a, b, resources), math.inf
+    if solution and _is_precise(solution):
+        return solution
     costs, candidates = fit_to_memory(costs, resources)
-    solution, scale = optimise(costs, a, b, Effort(candidates)), math.inf
-    while True:
-        size = solution.size
-        precise = solution.reach() < 1e4 * size and solution.gap < 1e-11 * size
-        if precise or not 0 < size < scale / 2:
-            return solution
-        solution, scale = optimise(costs, a, b, Effort(candidates, size)), size
+    solution = solution or optimise(costs, a, b, Effort(candidates))
+    while not _is_precise(solution) and solution.size < scale / 2:
+        scale = solution.size
+        solution = optimise(costs, a, b, Effort(candidates, scale))
+    return solution
+
+
+def _is_precise(solution: Solution) -> bool:
+    size = solution.size
+    return not size or (solution.reach() < 1e4 * size and solution.gap < 1e-11 * size)
 
 
 def _potentials_of_all(

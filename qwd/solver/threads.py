@@ -1,27 +1,44 @@
 """Spreading stripes of rows over the processor's cores."""
 
-from collections.abc import Callable, Iterable
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
 
 Tally = Callable[[int], object]  # told of each number of rows that is finished
 
 
 def in_stripes(
-    work: Callable[[slice], object], rows: int, height: int, threads: int, done: Tally
+    work: Callable[[slice], object], rows: int, height: int, threads: int, done: Tally = int
 ) -> None:
     """Call `work` on each stripe of `height` rows. Ctrl-C waits only for the running stripes."""
-    stripes = [slice(start, min(start + height, rows)) for start in range(0, rows, height)]
+    waiting = deque(slice(start, min(start + height, rows)) for start in range(0, rows, height))
+    told = 0
 
-    def wait(results: Iterable[object]) -> None:
-        for stripe, _ in zip(stripes, results, strict=True):
-            done(stripe.stop - stripe.start)
+    def drain(tell: bool) -> None:
+        nonlocal told
+        while stripe := _next(waiting):
+            work(stripe)
+            if tell:
+                done(stripe.stop - told)
+                told = stripe.stop
 
-    if threads == 1 or len(stripes) == 1:
-        wait(map(work, stripes))
+    if (helpers := min(threads, len(waiting)) - 1) <= 0:
+        drain(True)
         return
     from concurrent.futures import ThreadPoolExecutor
 
-    pool = ThreadPoolExecutor(threads)  # a new one each time: a kept pool would not survive a fork
-    try:
-        wait(pool.map(work, stripes))
-    finally:
-        pool.shutdown(cancel_futures=True)
+    with ThreadPoolExecutor(helpers) as pool:  # a kept pool would not survive a fork
+        try:
+            running = [pool.submit(drain, False) for _ in range(helpers)]
+            drain(True)
+            for helper in running:
+                helper.result()
+        finally:
+            waiting.clear()
+    done(rows - told)
+
+
+def _next(waiting: deque[slice]) -> slice | None:
+    with suppress(IndexError):
+        return waiting.popleft()
+    return None
