@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from .images import PointSet, load_points, parse_size
 from .images.options import Size
-from .solver import Resources, Transport, check_method, transport_points
+from .solver import Resources, Transport, check_method, distance_points, transport_points
 from .verification import fingerprint
 
 
@@ -54,7 +54,15 @@ def distance(
     resources = Resources.checked(device, memory, client)
     reading = reading_options(size, value_range, layout, skip_unreadable)
     x, y = read_sets(x, y, reading, method, resources)
-    return solve_sets(x, y, weights_x, weights_y, method=method, resources=resources).distance
+    return distance_points(
+        x.points,
+        y.points,
+        weights_x,
+        weights_y,
+        unit=1 / x.divisor,
+        method=method,
+        resources=resources,
+    )
 
 
 def transport(
@@ -124,7 +132,10 @@ def solve_sets(
 
 
 def reading_options(
-    size: Size | None, value_range: Any, layout: str | None, skip_unreadable: bool
+    size: Size | None,
+    value_range: Any = None,
+    layout: str | None = None,
+    skip_unreadable: bool = False,
 ) -> dict[str, Any]:
     """The options of `load_points` that decide what the sets are."""
     return {

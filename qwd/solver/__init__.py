@@ -3,12 +3,20 @@
 from .jit import expect_many_jobs, expect_one_job
 from .resources import Resources
 from .result import Transport
-from .solve import check_method, nearest, pairwise_distances, transport_from_costs, transport_points
+from .solve import (
+    check_method,
+    distance_points,
+    nearest,
+    pairwise_distances,
+    transport_from_costs,
+    transport_points,
+)
 
 __all__ = [
     "Resources",
     "Transport",
     "check_method",
+    "distance_points",
     "expect_many_jobs",
     "expect_one_job",
     "nearest",

@@ -19,7 +19,8 @@ def annealed(costs: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
     np.subtract(costs, costs.min(axis=1, keepdims=True), out=weights)
     g = weights.min(axis=0)
     weights -= g
-    temperature = _FIRST_TEMPERATURE * np.median(weights.ravel()[:: costs.size // 1000 | 1])
+    sample = np.sort(weights.ravel()[:: costs.size // 1000 | 1])  # np.median would load numpy.ma
+    temperature = _FIRST_TEMPERATURE * sample[len(sample) // 2]
     weights *= -1 / temperature
     np.exp(np.maximum(weights, -25, out=weights), out=weights)
 

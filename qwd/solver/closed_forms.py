@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from .masses import north_west_corner
-from .solution import Solution
+from .solution import Solution, total
 
 
 def on_a_line(x: np.ndarray, y: np.ndarray, a: np.ndarray, b: np.ndarray, unit: float) -> Solution:
@@ -21,6 +21,24 @@ def on_a_line(x: np.ndarray, y: np.ndarray, a: np.ndarray, b: np.ndarray, unit: 
     potential[order] = _running_sum(np.sign(np.cumsum(masses[:-1])) * np.diff(places)) * unit
     costs = np.abs(places[rows] - places[columns]) * unit
     return Solution(order[rows], order[columns] - n, moved, costs, -potential[:n], potential[n:])
+
+
+def line_distance(x: np.ndarray, y: np.ndarray, a: np.ndarray, b: np.ndarray, unit: float) -> float:
+    """The cost of `on_a_line`, which needs neither the points' identities nor potentials."""
+    (x, a), (y, b) = _in_order(x, a), _in_order(y, b)
+    rows, columns, moved = north_west_corner(a, b)
+    costs = np.subtract(x.take(rows), y.take(columns), dtype=float)
+    np.abs(costs, out=costs)
+    costs *= unit
+    costs *= moved / a.sum()
+    return total(costs)
+
+
+def _in_order(places: np.ndarray, masses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    if masses.min() == masses.max():
+        return np.sort(places), masses
+    order = np.argsort(places)
+    return places.take(order), masses.take(order)
 
 
 def _running_sum(steps: np.ndarray) -> np.ndarray:

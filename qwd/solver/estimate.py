@@ -4,6 +4,8 @@ Nearest neighbours are poor candidates, because a few flat images are near every
 costs under these potentials are good ones. They decide how soon a solve ends, never its result.
 """
 
+from __future__ import annotations  # or numpy.random would load with this module
+
 from collections.abc import Callable
 from enum import Enum, auto
 

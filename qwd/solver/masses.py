@@ -31,7 +31,7 @@ def real_array(values: ArrayLike, name: str) -> np.ndarray:
     """A C-ordered float64 array from an array, a tensor or nested lists."""
     if hasattr(values, "detach"):
         values = values.detach().cpu().double()
-    if np.ma.is_masked(values):
+    if hasattr(values, "mask") and np.ma.is_masked(values):
         raise InputError(f"{name} has masked entries. Fill them first.")
     try:
         if not np.iscomplexobj(values):
@@ -76,11 +76,18 @@ def _rounded(weights: np.ndarray) -> np.ndarray:
 
 def north_west_corner(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The plan (rows, columns, masses) that pours masses `a` into masses `b` in order."""
-    ends_a, ends_b = np.cumsum(a), np.cumsum(b)
-    ends = np.sort(np.concatenate([ends_a, ends_b]))
+    # Both sides' running totals in one order. The lowest bit tells those of `a`.
+    ends = np.concatenate([np.cumsum(a), np.cumsum(b)])
+    ends <<= 1
+    ends[: len(a)] |= 1
+    ends.sort()
+    passed = np.zeros(len(ends), np.int64)
+    np.cumsum(ends[:-1] & 1, out=passed[1:])
+    ends >>= 1
     masses = np.diff(ends, prepend=0)
-    ends, masses = ends[masses > 0], masses[masses > 0]
-    return np.searchsorted(ends_a, ends), np.searchsorted(ends_b, ends), masses
+    places = np.flatnonzero(masses > 0)
+    rows = passed.take(places)
+    return rows, places - rows, masses.take(places)
 
 
 def is_assignment(a: np.ndarray, b: np.ndarray) -> bool:

@@ -108,6 +108,7 @@ class _Pool(Candidates):
         true, width = self._true, self.costs.shape[1]
         keys = rows * width + columns
         new = np.sort(keys[self._keys[self._keys.searchsorted(keys)] != keys])
+        assert isinstance(true.source, FloatBlasCosts)
         found = true_costs(true.source, true.rows[new // width], true.columns[new % width])
         places = self._keys.searchsorted(new)
         self._keys = np.insert(self._keys, places, new)

@@ -1,8 +1,11 @@
 """What every way of solving returns."""
 
-import math
-
 import numpy as np
+
+
+def total(terms: np.ndarray) -> float:
+    """A sum that does not depend on the order of its terms."""
+    return float(np.sort(terms).sum(dtype=np.longdouble))
 
 
 class Solution:
@@ -29,8 +32,7 @@ class Solution:
         self.gap = float(((costs - (f[rows] + g[columns])) * self._shares).sum())
 
     def distance(self) -> float:
-        """The plan's cost, which does not depend on the order of its pairs."""
-        return math.fsum((self.costs * self._shares).data)
+        return total(self.costs * self._shares)
 
     def reach(self) -> float:
         """The size of the potentials, in proportion to which they are rounded."""

@@ -2,6 +2,7 @@
 
 import math
 from contextlib import AbstractContextManager
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +11,7 @@ from ..errors import InputError, SolverError
 from ..terminal import Progress
 from . import jit, references
 from .backends import point_costs, within_range
-from .closed_forms import on_a_line
+from .closed_forms import line_distance, on_a_line
 from .costs import Costs, StoredCosts
 from .duplicates import Groups
 from .masses import checked_weights, real_array, whole_masses
@@ -80,10 +81,8 @@ def transport_points(
     """
     masses = _masses(weights_x, weights_y, len(x), len(y))
     (n, depth), m = x.shape, len(y)
-    if depth == 1 and method == "auto" and resources.is_local():
-        resources.check_line(n + m)
-        left, right, scale = within_range(x, y, unit)
-        line = on_a_line(left[:, 0], right[:, 0], *masses, scale)
+    if _is_line(x, method, resources):
+        line = on_a_line(*_line_problem(x, y, masses, unit, resources))
         if line.reach() <= 1e6 * line.size:  # or else the answer is lost in the potentials' digits
             groups = Groups.singles(masses[0]), Groups.singles(masses[1])
             return _certified(line, line.f, line.g, *groups, method)
@@ -92,6 +91,36 @@ def transport_points(
         merged = (x, y) if method == "auto" and min(n, m) > 1 else (None, None)
         groups = Groups.find(masses[0], merged[0]), Groups.find(masses[1], merged[1])
         return _solve(source, *groups, method, resources)
+
+
+def distance_points(
+    x: np.ndarray,
+    y: np.ndarray,
+    weights_x: ArrayLike | None,
+    weights_y: ArrayLike | None,
+    *,
+    unit: float,
+    method: str,
+    resources: Resources,
+) -> float:
+    """The distance of `transport_points`. On a line, keeping the order is its own proof."""
+    if _is_line(x, method, resources):
+        masses = _masses(weights_x, weights_y, len(x), len(y))
+        return line_distance(*_line_problem(x, y, masses, unit, resources))
+    options: dict[str, Any] = {"unit": unit, "method": method, "resources": resources}
+    return transport_points(x, y, weights_x, weights_y, **options).distance
+
+
+def _is_line(x: np.ndarray, method: str, resources: Resources) -> bool:
+    return x.shape[1] == 1 and method == "auto" and resources.is_local()
+
+
+def _line_problem(
+    x: np.ndarray, y: np.ndarray, masses: tuple[np.ndarray, ...], unit: float, resources: Resources
+) -> tuple[Any, ...]:
+    resources.check_line(len(x) + len(y))
+    x, y, unit = within_range(x, y, unit)
+    return x[:, 0], y[:, 0], *masses, unit
 
 
 def pairwise_distances(x: np.ndarray, y: np.ndarray, unit: float = 1.0) -> np.ndarray:
