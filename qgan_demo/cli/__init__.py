@@ -1,6 +1,6 @@
 """The entry point of `qgan`. Commands load torch only when they run."""
 
-from qwd.cli.common import new_app, run
+from qwd.cli.common import App, run
 
 from .checks import evaluate, validate
 from .experiment import experiment
@@ -8,9 +8,10 @@ from .sample import sample
 from .train import train
 from .translate import translate
 
-app = new_app("Train the Wasserstein quaternion GAN, and check its critic against the exact QWD.")
-for command in (train, sample, validate, evaluate, experiment, translate):
-    app.command()(command)
+app = App(
+    "Train the Wasserstein quaternion GAN, and check its critic against the exact QWD.",
+    *(train, sample, validate, evaluate, experiment, translate),
+)
 
 
 def main() -> None:

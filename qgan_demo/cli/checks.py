@@ -4,46 +4,51 @@ from __future__ import annotations
 
 from dataclasses import asdict, astuple
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
-from qwd.cli.common import Json, Layout, Size, SkipUnreadable, ValueRange, print_json
+from qwd.cli.common import print_json
+from qwd.cli.options import argument, json, option, reading, size, together
 from qwd.errors import InputError
 from qwd.files import check_writable
 from qwd.terminal import plain
 
 from ..training.config import INCEPTION
-from .options import Device, Seed, given, option, reading, require_torch
+from .options import device, given, require_torch, seed
 
 if TYPE_CHECKING:
     from ..evaluation import TranslationEvaluation
     from ..validation import Validation
 
+_shared = together(size, seed, device, reading, json)
 
+
+@click.command()
+@argument("a", "[A]", "A set of images. Default: built-in.")
+@argument("b", "[B]", "Another set of images.")
+@option("--run", "RUN", "Take this run's critic; fit none.")
+@option("--count", "N", "Images drawn from each set.", default=64)
+@option("--steps", "N", "Updates of each fitted critic. Default: 400.")
+@option("--width", "N", "Width of each fitted critic. Default: 16.")
+@option(
+    "--lipschitz",
+    "clip|penalty|spectral|pairwise",
+    "Fit only this one; can be repeated.",
+    multiple=True,
+)
+@option("--plot", "FILE.png", "Plot scores against the exact potentials.", type=Path)
+@_shared
 def validate(
-    a: Annotated[Path | None, typer.Argument(help="A set of images. Default: built-in.")] = None,
-    b: Annotated[Path | None, typer.Argument(help="Another set of images.")] = None,
-    run: Annotated[
-        Path | None, typer.Option("--run", metavar="RUN", help="Take this run's critic; fit none.")
-    ] = None,
-    count: Annotated[int, option("Images drawn from each set.")] = 64,
-    steps: Annotated[int | None, option("Updates of each fitted critic. Default: 400.")] = None,
-    width: Annotated[int | None, option("Width of each fitted critic. Default: 16.")] = None,
-    lipschitz: Annotated[
-        list[str] | None,
-        option("Fit only this one; can be repeated.", "clip|penalty|spectral|pairwise"),
-    ] = None,
-    plot: Annotated[
-        Path | None, option("Plot scores against the exact potentials.", "FILE.png")
-    ] = None,
-    size: Size = None,
-    seed: Seed = 0,
-    device: Device = "auto",
-    skip_unreadable: SkipUnreadable = False,
-    value_range: ValueRange = None,
-    layout: Layout = None,
-    json: Json = False,
+    a: Path | None,
+    b: Path | None,
+    run: Path | None,
+    steps: int | None,
+    width: int | None,
+    lipschitz: tuple[str, ...],
+    plot: Path | None,
+    as_json: bool,
+    **settings: Any,
 ) -> None:
     """Set critics against the exact QWD of two small batches."""
     require_torch("validate")
@@ -54,13 +59,10 @@ def validate(
         raise InputError(f"Cannot write {plot}: give a .png, .pdf or .svg file.")
     from .. import plots, validation
 
-    options = reading(skip_unreadable, value_range, layout)
-    result = validation.validate(
-        a, b, run=run, count=count, size=size, seed=seed, reading=options, device=device, **fitting
-    )
+    result = validation.validate(a, b, run=run, **fitting, **settings)
     if plot is not None:
         plots.plot_validation(result, plot)
-    if json:
+    if as_json:
         print_json(result.as_dict())
         return
     _print_bounds("Batches" if run else "Fitted batches", result)
@@ -88,42 +90,22 @@ def _print_bounds(title: str, result: Validation) -> None:
     print()
 
 
-def evaluate(
-    generated: Annotated[
-        Path, typer.Argument(metavar="RUN", help="A run's folder, or any set of generated images.")
-    ],
-    real: Annotated[
-        Path | None, typer.Argument(metavar="[DATA]", help="Real images. Default: the run's own.")
-    ] = None,
-    count: Annotated[int, option("Generated images to score.")] = 1000,
-    real_count: Annotated[int, option("Real images to score them against.")] = 2000,
-    features: Annotated[str, option("The timm model that gives features.", "NAME")] = INCEPTION,
-    size: Size = None,
-    seed: Seed = 0,
-    device: Device = "auto",
-    skip_unreadable: SkipUnreadable = False,
-    value_range: ValueRange = None,
-    layout: Layout = None,
-    json: Json = False,
-) -> None:
+@click.command(short_help="Compute FID and IS, or score a run's translations.")
+@argument("generated", "RUN", "A run's folder, or any set of generated images.")
+@argument("real", "[DATA]", "Real images. Default: the run's own.")
+@option("--count", "N", "Generated images to score.", default=1000)
+@option("--real-count", "N", "Real images to score them against.", default=2000)
+@option("--features", "NAME", "The timm model that gives features.", default=INCEPTION)
+@_shared
+def evaluate(as_json: bool, **settings: Any) -> None:
     """Compute FID and the Inception Score, or score a stargan run's translations."""
     require_torch("evaluate", "timm")
     from .. import evaluation, metrics
 
-    result = evaluation.evaluate(
-        generated,
-        real,
-        count=count,
-        real_count=real_count,
-        features=features,
-        size=size,
-        seed=seed,
-        reading=reading(skip_unreadable, value_range, layout),
-        device=device,
-    )
+    result = evaluation.evaluate(**settings)
     if isinstance(result, evaluation.TranslationEvaluation):
-        print_json(result.as_dict()) if json else _print_translations(result)
-    elif json:
+        print_json(result.as_dict()) if as_json else _print_translations(result)
+    elif as_json:
         print_json(asdict(result))
     else:
         print(f"FID  {result.fid:.2f}\nIS   {result.inception_score:.3f}")

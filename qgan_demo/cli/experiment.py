@@ -1,77 +1,54 @@
 """`qgan experiment`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
-from qwd.cli.common import Json, Layout, SkipUnreadable, ValueRange, print_json
+from qwd.cli.common import print_json
+from qwd.cli.options import flag, json, option, reading
 from qwd.errors import InputError
 from qwd.terminal import plain
 
-from .options import (
-    CudaGraph,
-    Data,
-    Device,
-    given,
-    option,
-    reading,
-    require_torch,
-    resumable,
-    unused_folder,
-)
+from . import options
+from .options import given, require_torch, resumable, unused_folder
 
 
+@click.command(short_help="Rerun the paper's comparison of five methods.")
+@options.data
+@option("--out", "FOLDER", "Default: a new folder in runs/.")
+@option("--preset", "quick|paper", "For a CPU (the default), or at the paper's scale.")
+@flag("--resume", "Continue the work in --out.")
+@option("--methods", "A,B", "Default: wqgan,wgan,qgan,gan,ddpm. There is also best.")
+@option("--seeds", "N", "Runs of each method. Default: 3.")
+@option("--steps", "N", "Steps of each run.")
+@option("--evaluate-every", "N", "Steps between FID scores.")
+@option("--size", "32|64", "Crop and resize to this. Default: 32.", type=int)
+@option("--width", "N", "Real channels next to the image.")
+@option("--count", "N", "Generated images in each score.")
+@option("--real-count", "N", "Real images in each score.")
+@option("--sampling-steps", "N", "Denoising steps of ddpm.")
+@option("--features", "NAME", "The timm model that gives features.")
+@options.device
+@options.cuda_graph
+@reading
+@json
 def experiment(
-    data: Data = None,
-    out: Annotated[Path | None, option("Default: a new folder in runs/.", "FOLDER")] = None,
-    preset: Annotated[
-        str | None, option("For a CPU (the default), or at the paper's scale.", "quick|paper")
-    ] = None,
-    resume: Annotated[bool, typer.Option("--resume", help="Continue the work in --out.")] = False,
-    methods: Annotated[
-        str | None, option("Default: wqgan,wgan,qgan,gan,ddpm. There is also best.", "A,B")
-    ] = None,
-    seeds: Annotated[int | None, option("Runs of each method. Default: 3.")] = None,
-    steps: Annotated[int | None, option("Steps of each run.")] = None,
-    evaluate_every: Annotated[int | None, option("Steps between FID scores.")] = None,
-    size: Annotated[int | None, option("Crop and resize to this. Default: 32.", "32|64")] = None,
-    width: Annotated[int | None, option("Real channels next to the image.")] = None,
-    count: Annotated[int | None, option("Generated images in each score.")] = None,
-    real_count: Annotated[int | None, option("Real images in each score.")] = None,
-    sampling_steps: Annotated[int | None, option("Denoising steps of ddpm.")] = None,
-    features: Annotated[str | None, option("The timm model that gives features.", "NAME")] = None,
-    device: Device = "auto",
-    cuda_graph: CudaGraph = False,
-    skip_unreadable: SkipUnreadable = False,
-    value_range: ValueRange = None,
-    layout: Layout = None,
-    json: Json = False,
+    data: Path | None, out: Path | None, methods: str | None, as_json: bool, **settings: Any
 ) -> None:
     """Rerun the paper's comparison of five methods, with several seeds."""
-    arguments = locals()
     require_torch("experiment", "timm")
-    if resume and out is None:
+    if settings["resume"] and out is None:
         raise InputError("Say which experiment to resume, with --out FOLDER.")
-    names = "preset seeds steps evaluate_every size width count real_count sampling_steps features"
-    settings = given({name: arguments[name] for name in names.split()})
     if methods is not None:
         settings["methods"] = methods.replace(",", " ").split()
     folder = out or unused_folder("experiment")
     with resumable("experiment", folder, "experiment.json"):
         from .. import experiments
 
-        results = experiments.experiment(
-            data,
-            folder,
-            resume=resume,
-            reading=reading(skip_unreadable, value_range, layout),
-            device=device,
-            cuda_graph=cuda_graph,
-            watch=None if json else _print_score,
-            **settings,
-        )
-    if json:
+        watch = None if as_json else _print_score
+        results = experiments.experiment(data, folder, watch=watch, **given(settings))
+    if as_json:
         print_json({"out": str(folder), **results.as_dict()})
     else:
         print(f"\n{results.table()}\n\nThe table, the figures and all runs are in {plain(folder)}")

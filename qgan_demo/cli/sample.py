@@ -1,23 +1,23 @@
 """`qgan sample`."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from qwd.cli.common import Json
+from qwd.cli.options import argument, json, option
 
-from .options import Device, Out, Seed, option, report_written, require_torch
+from . import options
+from .options import report_written, require_torch
 
 
-def sample(
-    run: Annotated[Path, typer.Argument(help="The folder of a run.")],
-    out: Out,
-    count: Annotated[int, option("Images to draw.")] = 64,
-    seed: Seed = 0,
-    device: Device = "auto",
-    json: Json = False,
-) -> None:
+@click.command()
+@argument("run", "RUN", "The folder of a run.")
+@options.out
+@option("--count", "N", "Images to draw.", default=64)
+@options.seed
+@options.device
+@json
+def sample(run: Path, out: Path, count: int, seed: int, device: str, as_json: bool) -> None:
     """Draw images from a trained run."""
     require_torch("sample")
     from ..pictures import check_destination, save_images
@@ -26,4 +26,4 @@ def sample(
     from ..sampling import sample as draw
 
     save_images(draw(run, count, seed=seed, device=device), out)
-    report_written(out, count, json)
+    report_written(out, count, as_json)

@@ -1,28 +1,19 @@
 """`qgan train`."""
 
 import sys
-from dataclasses import fields
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
-from qwd.cli.common import Json, Layout, SkipUnreadable, ValueRange, print_json
+from qwd.cli.common import print_json
+from qwd.cli.options import Decorator, flag, json, option, reading
 from qwd.errors import InputError
 from qwd.terminal import plain
 
 from ..training.config import Config, preset_settings
-from .options import (
-    CudaGraph,
-    Data,
-    Device,
-    given,
-    option,
-    reading,
-    require_torch,
-    resumable,
-    unused_folder,
-)
+from . import options
+from .options import given, require_torch, resumable, unused_folder
 
 _COLUMNS = {
     "step": ("step", ",d"),
@@ -35,64 +26,63 @@ _COLUMNS = {
 }
 
 
+def _switch(name: str, description: str) -> Decorator:
+    return click.option(f"--{name}/--no-{name}", default=None, help=description)
+
+
+@click.command(short_help="Train a generator or a translator.")
+@options.data
+@option("--out", "RUN", "Run folder. Default: a new one in runs/.")
+@option("--method", "wqgan|wgan|qgan|gan|ddpm|stargan", "Default: wqgan, the paper's Algorithm 1.")
+@option("--preset", "default|paper|best", "The paper's scale, or a faster recipe.")
+@option("--steps", "N", "Generator updates. Default: 1000.")
+@flag("--resume", "Continue the run in --out.")
+@option("--size", "N", "Crop and resize to 32 or 64; stargan: to 256.")
+@option("--lipschitz", "clip|penalty|spectral|pairwise", "The critic's constraint.")
+@option("--width", "N", "Real channels next to the image. Default: 32.")
+@option("--latent", "N", "Length of the noise. Default: 128.")
+@option("--batch", "N", "Images in a batch. Default: 64.")
+@option("--clip", "X", "Limit of the weights. Default: 0.01.")
+@option("--critic-steps", "N", "Critic updates in a step. Default: 5.")
+@_switch("critic-norm", "Batch norm in the critic.")
+@_switch("smooth", "Kernels without checkerboard.")
+@option("--optimizer", "rmsprop|adam|muon", "Default: the method's.")
+@option("--learning-rate", "X", "Default: 0.0002.")
+@option("--critic-rate", "X", "The critic's, as a multiple of it.")
+@option("--momentum", "X", "Of Adam or Muon.")
+@option("--decay", "X", "Share of the run in which rates fall.")
+@option("--average", "X", "Decay of the weights' average; 0: none.")
+@_switch("augment", "Vary what the critic sees.")
+@option("--guide", "X", "Weight of the debiased QWD in the loss.")
+@option("--sampling-steps", "N", "Denoising steps of ddpm. Default: 50.")
+@option("--domains", "A,B", "stargan: only these folders of DATA.")
+@option("--algebra", "real|quaternion|ph3|ph4", "stargan's numbers. Default: quaternion.")
+@option("--widest", "N", "stargan: the most channels of any level.")
+@option("--depth", "N", "stargan: halvings in the generator.")
+@_switch("hin", "stargan: hypercomplex instance norm.")
+@option("--init", "randinteger|xavier", "stargan: of PH layers.")
+@option("--diversity", "X", "stargan: first weight of that loss.")
+@option("--cycle", "X", "stargan: weight of the cycle loss.")
+@option("--r1", "X", "stargan: weight of the R1 penalty.")
+@option("--check-every", "N", "Steps between checks and checkpoints.")
+@option("--seed", "N", "Default: 0.")
+@option("--precision", "auto|float32|bfloat16", "Default: bfloat16 where it is native.")
+@options.device
+@options.cuda_graph
+@reading
+@json
 def train(
-    data: Data = None,
-    out: Annotated[Path | None, option("Run folder. Default: a new one in runs/.", "RUN")] = None,
-    method: Annotated[
-        str | None,
-        option("Default: wqgan, the paper's Algorithm 1.", "wqgan|wgan|qgan|gan|ddpm|stargan"),
-    ] = None,
-    preset: Annotated[
-        str | None, option("The paper's scale, or a faster recipe.", "default|paper|best")
-    ] = None,
-    steps: Annotated[int | None, option("Generator updates. Default: 1000.")] = None,
-    resume: Annotated[bool, typer.Option("--resume", help="Continue the run in --out.")] = False,
-    size: Annotated[int | None, option("Crop and resize to 32 or 64; stargan: to 256.")] = None,
-    lipschitz: Annotated[
-        str | None, option("The critic's constraint.", "clip|penalty|spectral|pairwise")
-    ] = None,
-    width: Annotated[int | None, option("Real channels next to the image. Default: 32.")] = None,
-    latent: Annotated[int | None, option("Length of the noise. Default: 128.")] = None,
-    batch: Annotated[int | None, option("Images in a batch. Default: 64.")] = None,
-    clip: Annotated[float | None, option("Limit of the weights. Default: 0.01.", "X")] = None,
-    critic_steps: Annotated[int | None, option("Critic updates in a step. Default: 5.")] = None,
-    critic_norm: Annotated[bool | None, typer.Option(help="Batch norm in the critic.")] = None,
-    smooth: Annotated[bool | None, typer.Option(help="Kernels without checkerboard.")] = None,
-    optimizer: Annotated[str | None, option("Default: the method's.", "rmsprop|adam|muon")] = None,
-    learning_rate: Annotated[float | None, option("Default: 0.0002.", "X")] = None,
-    critic_rate: Annotated[float | None, option("The critic's, as a multiple of it.", "X")] = None,
-    momentum: Annotated[float | None, option("Of Adam or Muon.", "X")] = None,
-    decay: Annotated[float | None, option("Share of the run in which rates fall.", "X")] = None,
-    average: Annotated[float | None, option("Decay of the weights' average; 0: none.", "X")] = None,
-    augment: Annotated[bool | None, typer.Option(help="Vary what the critic sees.")] = None,
-    guide: Annotated[float | None, option("Weight of the debiased QWD in the loss.", "X")] = None,
-    sampling_steps: Annotated[int | None, option("Denoising steps of ddpm. Default: 50.")] = None,
-    domains: Annotated[str | None, option("stargan: only these folders of DATA.", "A,B")] = None,
-    algebra: Annotated[
-        str | None, option("stargan's numbers. Default: quaternion.", "real|quaternion|ph3|ph4")
-    ] = None,
-    widest: Annotated[int | None, option("stargan: the most channels of any level.")] = None,
-    depth: Annotated[int | None, option("stargan: halvings in the generator.")] = None,
-    hin: Annotated[bool | None, typer.Option(help="stargan: hypercomplex instance norm.")] = None,
-    init: Annotated[str | None, option("stargan: of PH layers.", "randinteger|xavier")] = None,
-    diversity: Annotated[float | None, option("stargan: first weight of that loss.", "X")] = None,
-    cycle: Annotated[float | None, option("stargan: weight of the cycle loss.", "X")] = None,
-    r1: Annotated[float | None, option("stargan: weight of the R1 penalty.", "X")] = None,
-    check_every: Annotated[int | None, option("Steps between checks and checkpoints.")] = None,
-    seed: Annotated[int | None, option("Default: 0.")] = None,
-    precision: Annotated[
-        str | None, option("Default: bfloat16 where it is native.", "auto|float32|bfloat16")
-    ] = None,
-    device: Device = "auto",
-    cuda_graph: CudaGraph = False,
-    skip_unreadable: SkipUnreadable = False,
-    value_range: ValueRange = None,
-    layout: Layout = None,
-    json: Json = False,
+    data: Path | None,
+    out: Path | None,
+    preset: str | None,
+    resume: bool,
+    domains: str | None,
+    as_json: bool,
+    **typed: Any,
 ) -> None:
     """Train a generator or a translator, and measure it against held-out images as it learns."""
-    arguments = locals()
-    settings = given({field.name: arguments[field.name] for field in fields(Config)})
+    running = {name: typed.pop(name) for name in ("reading", "device", "cuda_graph")}
+    settings = given(typed)
     if domains is not None:
         settings["domains"] = tuple(sorted({name.strip() for name in domains.split(",")} - {""}))
     require_torch("train")
@@ -107,24 +97,19 @@ def train(
     else:
         config = Config.of(**settings, **given({"preset": preset}))
     folder = out or unused_folder(config.method)
-    options: dict[str, Any] = {
-        "reading": reading(skip_unreadable, value_range, layout),
-        "device": device,
-        "cuda_graph": cuda_graph,
-        "watch": None if json else _Table(folder),
-    }
+    running["watch"] = None if as_json else _Table(folder)
     try:
         with resumable("train", folder, "config.json"):
             from ..training import loop
 
             if resume:
-                run = loop.resume(folder, data, steps=steps, **options)
+                run = loop.resume(folder, data, steps=settings.get("steps"), **running)
             else:
-                run = loop.train(data, folder, config, **options)
+                run = loop.train(data, folder, config, **running)
     except DivergenceError as error:
         print(f"Error: {plain(error)}", file=sys.stderr)
-        raise typer.Exit(1) from None
-    if json:
+        sys.exit(1)
+    if as_json:
         print_json({"run": str(run.path), **run.log()[-1]})
     else:
         print(f"\nSamples: {plain(run.grid(run.config.steps))}\nCurves:  {plain(run.curves)}")

@@ -1,30 +1,30 @@
 """`qgan translate`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-import typer
+import click
 
-from qwd.cli.common import Json, Layout, SkipUnreadable, ValueRange, check_output
+from qwd.cli.common import check_output
+from qwd.cli.options import argument, json, option, reading
 
-from .options import Device, Out, Seed, option, reading, report_written, require_torch
+from . import options
+from .options import report_written, require_torch
 
 
+@click.command(short_help="Translate images into a domain.")
+@argument("run", "RUN", "The folder of a stargan run.")
+@argument("images", "IMAGES", "An image, or any set of images.")
+@option("--to", "DOMAIN", "The domain to translate into.", required=True)
+@options.out
+@option("--reference", "PATH", "Take the style of this image, or of each in a set.")
+@option("--styles", "N", "Random styles for each image. Default: 1.")
+@options.seed
+@options.device
+@reading
+@json
 def translate(
-    run: Annotated[Path, typer.Argument(help="The folder of a stargan run.")],
-    images: Annotated[Path, typer.Argument(help="An image, or any set of images.")],
-    to: Annotated[str, option("The domain to translate into.", "DOMAIN")],
-    out: Out,
-    reference: Annotated[
-        Path | None, option("Take the style of this image, or of each in a set.", "IMAGE")
-    ] = None,
-    styles: Annotated[int | None, option("Random styles for each image. Default: 1.")] = None,
-    seed: Seed = 0,
-    device: Device = "auto",
-    skip_unreadable: SkipUnreadable = False,
-    value_range: ValueRange = None,
-    layout: Layout = None,
-    json: Json = False,
+    run: Path, images: Path, out: Path, reference: Path | None, as_json: bool, **settings: Any
 ) -> None:
     """Translate images into a domain, in random styles or in those of reference images."""
     require_torch("translate")
@@ -35,15 +35,6 @@ def translate(
         check_output(out, images, reference or images)
     from .. import translation
 
-    result = translation.translate(
-        run,
-        images,
-        to,
-        reference=reference,
-        styles=styles,
-        seed=seed,
-        reading=reading(skip_unreadable, value_range, layout),
-        device=device,
-    )
+    result = translation.translate(run, images, reference=reference, **settings)
     save_images(result.images, out, result.labels(), result.picture)
-    report_written(out, len(result.images), json, len(result.sources.skipped))
+    report_written(out, len(result.images), as_json, len(result.sources.skipped))

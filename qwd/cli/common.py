@@ -1,4 +1,4 @@
-"""Options, output and error handling that all commands share."""
+"""Output and error handling that all commands share."""
 
 import gc
 import io
@@ -7,41 +7,13 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 from ..errors import InputError, SolverError, require_extra
 from ..files import check_writable
 from ..terminal import plain
-
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of text.")]
-Size = Annotated[
-    str | None,
-    typer.Option(metavar="N|WxH", help="Centre-crop and resize every image to this size."),
-]
-SkipUnreadable = Annotated[
-    bool, typer.Option("--skip-unreadable", help="Count and pass over broken image files.")
-]
-ValueRange = Annotated[
-    tuple[float, float] | None,
-    typer.Option(metavar="LOW HIGH", help="Black and white in float arrays. Default: 0 1."),
-]
-Layout = Annotated[
-    str | None,
-    typer.Option(metavar="AXES", help="Axis order of arrays where ambiguous: NHWC, NCHW, NHW..."),
-]
-Memory = Annotated[
-    str | None,
-    typer.Option(metavar="2GB", help="Bound the process's memory. Default: 3/4 of what is free."),
-]
-Device = Annotated[str, typer.Option(metavar="auto|cpu|cuda", help="Where the sweeps run.")]
-Scheduler = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Sweep on this Dask cluster's workers.")
-]
-Workers = Annotated[
-    int | None, typer.Option(metavar="N", min=1, help="Sweep on a local Dask cluster of N workers.")
-]
 
 
 @contextmanager
@@ -68,16 +40,21 @@ def check_output(path: Path | None, *inputs: Path) -> None:
         raise InputError(f"{path} is one of the inputs. Give the output another name.")
 
 
-def new_app(description: str) -> typer.Typer:
-    """A command group with plain help, which prints without loading Rich."""
-    return typer.Typer(
-        help=description,
-        no_args_is_help=True,
-        add_completion=False,
-        rich_markup_mode=None,
-        pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"]},
-    )
+class App(click.Group):
+    """Commands that are listed in the order given, and that exit with 130 on Ctrl-C."""
+
+    def __init__(self, description: str, *commands: click.Command) -> None:
+        settings = {"help_option_names": ["-h", "--help"], "show_default": True}
+        super().__init__(commands=commands, help=description, context_settings=settings)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            sys.exit(130)
 
 
 def print_json(fields: Mapping[str, object]) -> None:
@@ -85,7 +62,7 @@ def print_json(fields: Mapping[str, object]) -> None:
     print(json.dumps(fields, allow_nan=False))
 
 
-def run(app: typer.Typer) -> None:
+def run(app: App) -> None:
     """Run `app`. A user's mistake is one message and exit status 2; a failed proof is 1."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # not every encoding has ± and √
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -1,13 +1,14 @@
 """`qwd compare`: a verdict on one candidate, or a ranking of several."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
 from ..errors import InputError
 from ..terminal import plain
-from . import common
+from . import common, options
+from .options import argument, option
 
 if TYPE_CHECKING:
     from ..comparison import Comparison, Ranking
@@ -15,33 +16,27 @@ if TYPE_CHECKING:
 _STYLES = {"indistinguishable": "green", "different": "red", "copied": "magenta", None: "yellow"}
 
 
+@click.command()
+@argument("reference", "REAL", "The reference: a folder, archive or array file.")
+@argument("candidates", "CANDIDATE...", "The sets to judge against it.", nargs=-1)
+@option("--report", "OUT.html", "Write a page that shows what differs.", type=Path)
+@option("--matches", "OUT.csv", "Write the matched pairs by file name.", type=Path)
+@option("--features", "MODEL", "Add a view: a timm model, such as resnet18.a1_in1k.")
+@option("--seed", "N", "Fixes the random splits.", default=0)
+@options.size
+@options.reading
+@options.resources
+@options.json
 def compare(
-    reference: Annotated[
-        Path, typer.Argument(metavar="REAL", help="The reference: a folder, archive or array file.")
-    ],
-    candidates: Annotated[
-        list[Path], typer.Argument(metavar="CANDIDATE", help="The sets to judge against it.")
-    ],
-    report: Annotated[
-        Path | None, typer.Option(metavar="OUT.html", help="Write a page that shows what differs.")
-    ] = None,
-    matches: Annotated[
-        Path | None, typer.Option(metavar="OUT.csv", help="Write the matched pairs by file name.")
-    ] = None,
-    features: Annotated[
-        str | None,
-        typer.Option(metavar="MODEL", help="Add a view: a timm model, such as resnet18.a1_in1k."),
-    ] = None,
-    seed: Annotated[int, typer.Option(metavar="N", help="Fixes the random splits.")] = 0,
-    size: common.Size = None,
-    value_range: common.ValueRange = None,
-    layout: common.Layout = None,
-    skip_unreadable: common.SkipUnreadable = False,
-    memory: common.Memory = None,
-    device: common.Device = "auto",
-    scheduler: common.Scheduler = None,
-    workers: common.Workers = None,
-    json: common.Json = False,
+    reference: Path,
+    candidates: tuple[Path, ...],
+    report: Path | None,
+    matches: Path | None,
+    reading: dict[str, Any],
+    scheduler: str | None,
+    workers: int | None,
+    as_json: bool,
+    **settings: Any,
 ) -> None:
     """Judge whether sets are distributed like a reference.
 
@@ -60,32 +55,20 @@ def compare(
     if report and matches and report.resolve() == matches.resolve():
         raise InputError(f"--report and --matches both name {report}. Give each its own file.")
     with common.cluster(scheduler, workers) as client:
-        ranking = rank(
-            reference,
-            candidates,
-            seed=seed,
-            features=features,
-            size=size,
-            value_range=value_range,
-            layout=layout,
-            skip_unreadable=skip_unreadable,
-            device=device,
-            memory=memory,
-            client=client,
-        )
+        ranking = rank(reference, candidates, client=client, **reading, **settings)
     try:
         if report:
             ranking.save_report(report)
         if matches:
             ranking.save_matches(matches)
     finally:  # a full disk must not cost the verdict
-        if json:
+        if as_json:
             common.print_json((ranking if len(ranking) > 1 else ranking[0]).to_dict())
         elif len(ranking) > 1:
             print_ranking(ranking)
         else:
             print_comparison(ranking[0])
-    for output in [] if json else outputs:
+    for output in [] if as_json else outputs:
         print(f"Wrote {plain(output)}")
 
 

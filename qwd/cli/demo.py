@@ -1,15 +1,16 @@
 """`qwd demo`: the main job on the built-in sample set."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from ..errors import InputError
 from ..files import writing
 from ..terminal import plain
 from . import common
 from .compare import print_comparison
+from .options import option
 
 if TYPE_CHECKING:
     from ..images import ImageSet
@@ -18,14 +19,10 @@ _COUNT = 500
 _BLUR = 1.0
 
 
-def demo(
-    report: Annotated[
-        Path | None, typer.Option(metavar="OUT.html", help="Write the page on the blurred set.")
-    ] = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="FOLDER", help="Save the sets in this new folder.")
-    ] = None,
-) -> None:
+@click.command(short_help="Compare sets of built-in house numbers.")
+@option("--report", "OUT.html", "Write the page on the blurred set.", type=Path)
+@option("--out", "FOLDER", "Save the sets in this new folder.")
+def demo(report: Path | None, out: Path | None) -> None:
     """Compare built-in house numbers with a fresh sample and a blurred one."""
     from ..comparison import compare
 

@@ -4,40 +4,44 @@ import math
 import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
 from ..terminal import plain
-from . import common
+from . import common, options
+from .options import argument, option
 
 if TYPE_CHECKING:
     from ..images import PointSet
     from ..solver import Transport
 
-_SET = "A folder, a zip or tar archive, or a .npy, .npz or .mat file."
-First = Annotated[Path, typer.Argument(metavar="A", help=_SET)]
-Second = Annotated[Path, typer.Argument(metavar="B", help="The set to set against it.")]
+_two_sets = options.together(
+    argument("a", "A", "A folder, a zip or tar archive, or a .npy, .npz or .mat file."),
+    argument("b", "B", "The set to set against it."),
+)
 
 
+@click.command()
+@_two_sets
+@options.size
+@option("--certificate", "FILE", "Save the proof, for `qwd verify`.")
+@option("--method", "auto|pot|cvxpy", "The built-in solver, or a reference.", default="auto")
+@options.reading
+@options.resources
+@options.json
 def distance(
-    a: First,
-    b: Second,
-    as_json: common.Json = False,
-    size: common.Size = None,
-    certificate: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Save the proof, for `qwd verify`.")
-    ] = None,
-    skip_unreadable: common.SkipUnreadable = False,
-    value_range: common.ValueRange = None,
-    layout: common.Layout = None,
-    method: Annotated[
-        str, typer.Option(metavar="auto|pot|cvxpy", help="The built-in solver, or a reference.")
-    ] = "auto",
-    memory: common.Memory = None,
-    device: common.Device = "auto",
-    scheduler: common.Scheduler = None,
-    workers: common.Workers = None,
+    a: Path,
+    b: Path,
+    size: str | None,
+    certificate: Path | None,
+    method: str,
+    reading: dict[str, Any],
+    memory: str | None,
+    device: str,
+    scheduler: str | None,
+    workers: int | None,
+    as_json: bool,
 ) -> None:
     """The exact distance between two sets, proved optimal."""
     from ..distances import read_sets, reading_options, solve_sets, with_origin
@@ -45,7 +49,7 @@ def distance(
 
     common.check_output(certificate, a, b)
     expect_one_job()
-    reading = reading_options(size, value_range, layout, skip_unreadable)
+    reading = reading_options(size, **reading)
     with common.cluster(scheduler, workers) as client:
         resources = Resources.checked(device, memory, client)
         x, y = read_sets(a, b, reading, method, resources)
@@ -63,15 +67,12 @@ def distance(
         print(f"Certificate saved to {plain(certificate)}; check it with `qwd verify`.")
 
 
-def verify(
-    certificate: Annotated[
-        Path, typer.Argument(metavar="CERTIFICATE", help="From `qwd distance --certificate`.")
-    ],
-    a: First,
-    b: Second,
-    as_json: common.Json = False,
-    memory: common.Memory = None,
-) -> None:
+@click.command()
+@argument("certificate", "CERTIFICATE", "From `qwd distance --certificate`.")
+@_two_sets
+@options.memory
+@options.json
+def verify(certificate: Path, a: Path, b: Path, memory: str | None, as_json: bool) -> None:
     """Check a certificate, independently of the solver. Exits 1 if it does not hold."""
     from .. import verification
 
@@ -85,7 +86,7 @@ def verify(
     else:
         print(f"Rejected: {plain(outcome.reason)}.")
     if not outcome:
-        raise typer.Exit(1)
+        sys.exit(1)
 
 
 def _grey_levels(result: "Transport", x: "PointSet") -> float | None:

@@ -1,37 +1,30 @@
 """`qwd duality`."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from ..errors import InputError
 from ..terminal import plain
-from .common import Json
+from .options import argument, flag, json, option
 
 
+@click.command()
+@argument("problem", "[PROBLEM]", "A JSON or .npz file with the keys A, b and C.")
+@flag("--exact", "Prove everything in rationals, with no tolerance.")
+@option("--plot", "FILE", "Draw the gap to this .png, .svg or .pdf file.")
+@option("--reference", "cvxpy|pot", "Also solve the primal with this library.")
+@option("--random", "N", "Survey the gap on N random programs of each family.")
+@option("--seed", "N", "The seed of --random.", default=0)
+@json
 def duality(
-    problem: Annotated[
-        Path | None,
-        typer.Argument(metavar="[PROBLEM]", help="A JSON or .npz file with the keys A, b and C."),
-    ] = None,
-    exact: Annotated[
-        bool, typer.Option("--exact", help="Prove everything in rationals, with no tolerance.")
-    ] = False,
-    plot: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Draw the gap to this .png, .svg or .pdf file."),
-    ] = None,
-    reference: Annotated[
-        str | None,
-        typer.Option(metavar="cvxpy|pot", help="Also solve the primal with this library."),
-    ] = None,
-    random: Annotated[
-        int | None,
-        typer.Option(metavar="N", help="Survey the gap on N random programs of each family."),
-    ] = None,
-    seed: Annotated[int, typer.Option(metavar="N", help="The seed of --random.")] = 0,
-    as_json: Json = False,
+    problem: Path | None,
+    exact: bool,
+    plot: Path | None,
+    reference: str | None,
+    random: int | None,
+    seed: int,
+    as_json: bool,
 ) -> None:
     """Check duality for a quaternion linear program.
 
@@ -71,4 +64,4 @@ def duality(
         output.print_report(program, report, alternative, references, as_json)
     if plot:
         qlp.plot_duality(program, plot, report)
-        typer.echo(f"Drew {plain(plot)}", err=True)
+        click.echo(f"Drew {plain(plot)}", err=True)

@@ -144,7 +144,7 @@ def test_help_loads_no_heavy_library():
         [sys.executable, "-Ximporttime", "-m", "qwd", "--help"], capture_output=True, text=True
     )
     loaded = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
-    assert "distance" in done.stdout and "typer" in loaded
+    assert "distance" in done.stdout and "click" in loaded
     assert not loaded & {"numpy", "numba", "scipy", "torch", "rich", "PIL"}
 
 
