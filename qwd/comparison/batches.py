@@ -10,8 +10,6 @@ from ..images.parallel import Result, Task, threaded_map
 from ..images.pixels import round_to_levels
 from ..processors import cores
 from ..solver.euclidean import blocks, take
-from ..solver.solution import Solution
-from ..solver.solve import MOST_RELATIVE_GAP, transport_from_costs
 from ..terminal import Progress
 
 FEWEST = 16  # members that each set needs for a verdict
@@ -74,16 +72,6 @@ def deal(sets: Sequence[PointSet], smallest: int, seed: int) -> list[list[Batch]
 
 def on_all_cores(job: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
     return threaded_map(job, tasks, min(cores(), _MOST_THREADS))
-
-
-def proved(found: Solution | None, costs: np.ndarray, a: np.ndarray, b: np.ndarray) -> float:
-    """The distance that a quick way `found`, or the general solver's if that has no proof.
-
-    The general solver's checks and choices would double the time of a small solve.
-    """
-    if found is not None and found.gap <= MOST_RELATIVE_GAP * found.size:
-        return found.distance()
-    return transport_from_costs(costs, a, b).distance
 
 
 def all_pairs(count: int, solved: Iterable[tuple[int, int, float]], view: str) -> np.ndarray:

@@ -6,10 +6,9 @@ from itertools import combinations
 
 import numpy as np
 
-from ..solver import pairwise_distances
-from ..solver.paths import Paths
+from ..solver import least_cost, pairwise_distances
 from ..terminal import Progress
-from .batches import Batch, Distances, all_pairs, on_all_cores, proved
+from .batches import Batch, Distances, all_pairs, on_all_cores
 from .codebook import Codebook
 
 Describe = Callable[[np.ndarray, int], np.ndarray]  # (images, stride) -> float32 (d, count)
@@ -18,8 +17,6 @@ _MOST_POINTS_AN_IMAGE = 1 << 18
 _MOST_POINTS_A_BATCH = 1 << 21
 _CHUNK_POINTS = 1 << 14  # described at a time, within the processor's cache
 _SAMPLE_IMAGES, _SAMPLE_POINTS = 32, 2048  # that each batch lends to the codebook
-_MOST_PASSES = 100_000  # of one search over a row of costs, before the general solver takes over
-_TINY = 1e-9  # beside any distance between cells that differ
 
 
 def count_cells(
@@ -46,10 +43,10 @@ def histogram_distances(batches: Sequence[Batch], describe: Describe, seed: int)
     histograms, centres, stride = count_cells(batches, describe, seed)
     costs, total = pairwise_distances(centres, centres), histograms[0].sum()
 
-    def solve(pair: tuple[int, int]) -> tuple[int, int, float]:
-        return *pair, _least_work(costs, histograms[pair[0]] - histograms[pair[1]]) / total
-
-    solved = on_all_cores(solve, combinations(range(len(batches)), 2))
+    solved = (  # threads would spend longer on the interpreter's lock than they save
+        (i, j, _least_work(costs, histograms[i] - histograms[j]) / total)
+        for i, j in combinations(range(len(batches)), 2)
+    )
     return Distances(all_pairs(len(batches), solved, describe.__name__), len(batches[0]), stride)
 
 
@@ -58,14 +55,8 @@ def _least_work(costs: np.ndarray, surplus: np.ndarray) -> float:
     sources, targets = np.flatnonzero(surplus > 0), np.flatnonzero(surplus < 0)
     if not len(sources):
         return 0.0
-    # Two guesses halve the search: send the largest masses first, and take the energy distance's
-    # witness, scaled to a slope of 1, for the potential.
-    sources = sources[np.argsort(-surplus[sources])]
-    block, witness = costs[sources].take(targets, axis=1), np.vecdot(costs, surplus)
-    slope = ((witness[targets] - witness[sources, None]) / (block + _TINY)).max()
-    guess = (witness[targets] - witness[targets].min()) / (slope or 1)
     a, b = surplus[sources], -surplus[targets]
-    return proved(Paths(block).solve(a, b, guess, _MOST_PASSES), block, a, b) * a.sum()
+    return least_cost(costs[sources].take(targets, axis=1), a, b) * a.sum()
 
 
 def _stride(area: int, most: float) -> int:

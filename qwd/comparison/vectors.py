@@ -6,10 +6,9 @@ from itertools import product
 import numpy as np
 
 from ..errors import InputError
-from ..solver import pairwise_distances
-from ..solver.dense import optimise_dense
+from ..solver import least_cost, pairwise_distances
 from ..terminal import Progress
-from .batches import Batch, Distances, all_pairs, on_all_cores, proved
+from .batches import Batch, Distances, all_pairs, on_all_cores
 
 Block = tuple[int, int, np.ndarray]  # two batches, and the costs between them
 
@@ -61,8 +60,7 @@ def _distances(blocks: Iterator[Block], count: int, size: int, view: str) -> Dis
     ones = np.ones(size, np.int64)
 
     def solve(block: Block) -> tuple[int, int, float]:
-        costs = np.ascontiguousarray(block[2])
-        return *block[:2], proved(optimise_dense(costs, ones, ones, None), costs, ones, ones)
+        return *block[:2], least_cost(np.ascontiguousarray(block[2]), ones, ones)
 
     solved = on_all_cores(solve, blocks) if size >= _LEAST_FOR_THREADS else map(solve, blocks)
     return Distances(all_pairs(count, solved, view), size)

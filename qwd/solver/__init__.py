@@ -6,6 +6,7 @@ from .result import Transport
 from .solve import (
     check_method,
     distance_points,
+    least_cost,
     nearest,
     pairwise_distances,
     transport_from_costs,
@@ -19,6 +20,7 @@ __all__ = [
     "distance_points",
     "expect_many_jobs",
     "expect_one_job",
+    "least_cost",
     "nearest",
     "pairwise_distances",
     "transport_from_costs",

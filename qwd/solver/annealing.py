@@ -3,12 +3,16 @@
 The estimate only decides how soon the exact solve ends, never its result.
 """
 
+from typing import Any
+
 import numpy as np
 
-from .jit import interpreting, kernel, reordered
+from .jit import helper, interpreted_as, kernel, reordered
 
-_STAGES, _ITERATIONS = 7, 12
+_STAGES, _ITERATIONS = 7, 8
+_COOLING = 0.5 ** np.arange(_STAGES)
 _FIRST_TEMPERATURE = 0.15  # as a share of the typical reduced cost
+_HALF, _TWO = np.float32(0.5), np.float32(2)
 _LEAST_WEIGHT = np.float32(1e-6)  # its square is still far from the slow denormal numbers
 
 
@@ -25,36 +29,38 @@ def annealed(costs: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
     np.exp(np.maximum(weights, -25, out=weights), out=weights)
 
     a, b = ((masses / masses.sum()).astype(np.float32) for masses in (a, b))
-    g, u, received = g.astype(float), np.empty_like(a), np.empty_like(b)
-    for stage in range(1, _STAGES + 1):
-        v = b.copy()
-        for _ in range(_ITERATIONS):
-            _send(weights, a, v, u, received)
-            ratio = b / (received * v)
-            v *= ratio * np.minimum(np.maximum(ratio, 0.5), 2) ** 0.7  # over-relaxed
-        g += temperature * np.log(v / b)
-        if stage < _STAGES:
-            _halve_temperature(weights, u / a, v / b)
-            temperature /= 2
+    scalings = np.empty((_STAGES, len(b)), np.float32)
+    scalings[:] = b
+    _iterate(weights, a, b, np.empty_like(a), scalings.ravel(), np.empty_like(b))
+    g = g + temperature * (_COOLING @ np.log(scalings / b))
     return g if np.isfinite(g).all() else np.zeros(len(b))
 
 
-def _send(
-    weights: np.ndarray, a: np.ndarray, v: np.ndarray, u: np.ndarray, received: np.ndarray
-) -> None:
-    """Scale the rows to their masses. BLAS would leave threads spinning, and read twice."""
-    if interpreting():
-        np.matmul(np.divide(a, weights @ v, out=u), weights, out=received)
-    else:
-        received.fill(0)
-        _send_by_rows(weights, a, v, u, received)
+@helper
+def _over_relaxed(ratio: Any) -> Any:
+    root = np.sqrt(np.minimum(np.maximum(ratio, _HALF), _TWO))
+    return ratio * root * np.sqrt(root)
 
 
-@kernel
+def _scale_in_numpy(*arrays: np.ndarray) -> None:
+    weights, a, b, u, v, received = map(np.asarray, arrays)
+    np.matmul(np.divide(a, weights @ v, out=u), weights, out=received)
+    v *= _over_relaxed(b / (received * v))
+
+
+@interpreted_as(_scale_in_numpy)
 @reordered
-def _send_by_rows(
-    weights: np.ndarray, a: np.ndarray, v: np.ndarray, u: np.ndarray, received: np.ndarray
+def _scale(
+    weights: np.ndarray,
+    a: np.ndarray,
+    b: np.ndarray,
+    u: np.ndarray,
+    v: np.ndarray,
+    received: np.ndarray,
 ) -> None:
+    """Scale the rows to their masses, then the columns. BLAS would read the matrix twice."""
+    for j in range(len(v)):
+        received[j] = 0
     for i in range(len(a)):
         line, total = weights[i], np.float32(0)
         for j in range(len(v)):
@@ -62,13 +68,43 @@ def _send_by_rows(
         u[i] = share = a[i] / total
         for j in range(len(v)):
             received[j] += share * line[j]
+    for j in range(len(v)):
+        v[j] *= _over_relaxed(b[j] / (received[j] * v[j]))
 
 
-def _halve_temperature(weights: np.ndarray, u: np.ndarray, v: np.ndarray) -> None:
-    """Squaring the scaled weights spares a new exponential."""
-    step = max(1, (1 << 16) // len(v))  # rows that stay in the cache
-    for start in range(0, len(u), step):
-        part = weights[start : start + step]
-        part *= u[start : start + step, None]
-        part *= v
-        np.square(np.maximum(part, _LEAST_WEIGHT, out=part), out=part)
+def _square_in_numpy(*arrays: np.ndarray) -> None:
+    weights, a, b, u, v = map(np.asarray, arrays)
+    weights *= (u / a)[:, None]
+    weights *= v / b
+    np.square(np.maximum(weights, _LEAST_WEIGHT, out=weights), out=weights)
+
+
+@interpreted_as(_square_in_numpy)
+def _square(
+    weights: np.ndarray, a: np.ndarray, b: np.ndarray, u: np.ndarray, v: np.ndarray
+) -> None:
+    """Halve the temperature: squaring the scaled weights spares a new exponential."""
+    for i in range(len(a)):
+        line, factor = weights[i], u[i] / a[i]
+        for j in range(len(v)):
+            weight = max(line[j] * factor * (v[j] / b[j]), _LEAST_WEIGHT)
+            line[j] = weight * weight
+
+
+@kernel
+@reordered
+def _iterate(
+    weights: np.ndarray,
+    a: np.ndarray,
+    b: np.ndarray,
+    u: np.ndarray,
+    scalings: np.ndarray,
+    received: np.ndarray,
+) -> None:
+    """`scalings` holds the columns' factors of one stage after another."""
+    for stage in range(_STAGES):
+        v = scalings[stage * len(b) : (stage + 1) * len(b)]
+        for _ in range(_ITERATIONS):
+            _scale(weights, a, b, u, v, received)
+        if stage < _STAGES - 1:
+            _square(weights, a, b, u, v)

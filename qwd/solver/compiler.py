@@ -55,7 +55,7 @@ def dispatcher(function: Function, helpers: list[tuple[Function, Function]]) -> 
             _register(*helpers.pop())
         if function not in _dispatchers:
             options: Any = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-            compiled: Any = njit(function, fastmath=getattr(function, "fastmath", False), **options)
+            compiled: Any = njit(function, fastmath=_fastmath(function), **options)
             with suppress(RuntimeError):  # neither the package nor the home folder can hold a cache
                 compiled._cache = _Cache(function)
             _dispatchers[function] = compiled
@@ -64,7 +64,12 @@ def dispatcher(function: Function, helpers: list[tuple[Function, Function]]) -> 
 
 def _register(name: Function, body: Function) -> None:
     options: Any = {"forceinline": True, "_nrt": False}  # no reference counts
+    options |= {"fastmath": _fastmath(body), "error_model": "numpy"}
     overload(name, jit_options=options, strict=False)(lambda *arguments: body)
+
+
+def _fastmath(function: Function) -> set[str] | bool:
+    return getattr(function, "fastmath", False)
 
 
 def postpone(kernels: list[Any], seconds: int, most: int) -> bool:

@@ -100,6 +100,10 @@ class StoredCosts(Costs):
         self.matrix, self.unit, self.flipped, self.dtype = matrix, unit, flipped, matrix.dtype
         self.shape = (matrix.shape[int(flipped)], matrix.shape[int(not flipped)])
 
+    def is_plain(self) -> bool:
+        """Whether `matrix` holds the very costs, in the form that the kernels are compiled for."""
+        return not (self.unit or self.flipped) and self.matrix.flags.writeable
+
     def tile(self, rows: np.ndarray, columns: np.ndarray, out: np.ndarray) -> np.ndarray:
         unbroken = len(columns) == self.shape[1] and rows[-1] - rows[0] == len(rows) - 1
         if unbroken and not self.flipped:

@@ -11,6 +11,7 @@ from .simplex import Simplex
 from .solution import Solution
 
 BYTES_A_PAIR = 30
+_FEW_NODES = 110
 _PAIRS_A_NODE = 4
 _SLACK_JUMP = 16
 _MOST_INTERPRETED_PAIRS = 50_000
@@ -22,26 +23,33 @@ def optimise_dense(
     """Move the masses `a` onto `b`. `scale` is that of `Effort`.
 
     Shortest paths win while searches stay short: in an assignment, in a small problem, and among
-    ties. Otherwise each search crosses most of the plan, and the simplex method wins.
+    ties. Annealed potentials shorten them; where they would still cross most of the plan, the
+    simplex method wins.
     """
     if len(b) > 2 * len(a):  # a search passes over whole rows
         return optimise_dense(np.ascontiguousarray(costs.T), b, a, scale).transposed()
     if scale:
         return _by_simplex(costs, a, b, np.zeros(len(b)), scale)
     nodes, matching, paths = len(a) + len(b), is_assignment(a, b), Paths(costs)
-    # Flat images are near to all others, and starting from mean costs takes away their pull. Means
-    # that differ only by chance would just break the ties that make a problem easy.
-    means = costs.sum(axis=0) / len(a)
-    alike = (means.max() - means.min()) * len(a) ** 0.5 < 2.5 * paths.span
-    if alike or nodes <= (1200 if matching else 200):
-        budget = 30 * nodes if matching else 5 * nodes + 7000
-        if solution := paths.solve(a, b, 0 * means if alike else means, budget):
-            return solution
+    if matching or nodes <= _FEW_NODES or _has_ties(costs):
+        # Flat images are near to all others, and starting from mean costs takes away their pull.
+        # Means that differ only by chance would just break the ties that make a problem easy.
+        means = costs.sum(axis=0) / len(a)
+        alike = (means.max() - means.min()) * len(a) ** 0.5 < 2.5 * paths.span
+        if alike or nodes <= (800 if matching else 200):
+            budget = 30 * nodes if matching else 5 * nodes + 7000
+            if solution := paths.solve(a, b, 0 * means if alike else means, budget):
+                return solution
     g = annealed(costs, a, b)
-    if (matching or nodes <= 700) and (solution := paths.solve(a, b, g, 100 * nodes)):
+    if (matching or nodes <= 600) and (solution := paths.solve(a, b, g, 100 * nodes)):
         return solution
     del paths
     return _by_simplex(costs, a, b, g, None)
+
+
+def _has_ties(costs: np.ndarray) -> bool:
+    sample = np.sort(costs.ravel()[:: costs.size // 128 | 1])
+    return np.count_nonzero(sample[1:] == sample[:-1]) > len(sample) / 2
 
 
 def _by_simplex(

@@ -13,6 +13,7 @@ from . import jit, references
 from .backends import point_costs, within_range
 from .closed_forms import line_distance, on_a_line
 from .costs import Costs, StoredCosts
+from .dense import optimise_dense
 from .duplicates import Groups
 from .masses import checked_weights, real_array, whole_masses
 from .optimise import Effort, optimise
@@ -24,7 +25,7 @@ from .rounded import optimise_rounded
 from .solution import Solution
 from .submatrix import Submatrix
 
-MOST_RELATIVE_GAP = 1e-9
+_MOST_RELATIVE_GAP = 1e-9
 _LARGEST_COST = 1e300
 _NEGLIGIBLE = 1e-305  # below it floats lose digits
 _DEFAULTS = Resources()
@@ -123,6 +124,17 @@ def _line_problem(
     return x[:, 0], y[:, 0], *masses, unit
 
 
+def least_cost(costs: np.ndarray, a: np.ndarray, b: np.ndarray) -> float:
+    """The distance for a small C-ordered matrix and positive whole masses of equal totals.
+
+    It skips the checks and choices of `transport_from_costs`, which would double its time.
+    """
+    solution = optimise_dense(costs, a, b, None)
+    if solution.gap <= _MOST_RELATIVE_GAP * solution.size:
+        return solution.distance()
+    return transport_from_costs(costs, a, b).distance
+
+
 def pairwise_distances(x: np.ndarray, y: np.ndarray, unit: float = 1.0) -> np.ndarray:
     """The whole (n, m) matrix of the costs of `transport_points`."""
     with point_costs(x, y, unit, _DEFAULTS) as source, Progress("Computing costs") as progress:
@@ -184,7 +196,7 @@ def _certified(
 ) -> Transport:
     """The result for all the points, whose potentials are f and g, if the gap is small enough."""
     distance, gap = solution.distance(), max(solution.gap, 0.0)
-    if not gap <= MOST_RELATIVE_GAP * solution.size + _NEGLIGIBLE:
+    if not gap <= _MOST_RELATIVE_GAP * solution.size + _NEGLIGIBLE:
         advice = "The costs in use span too many orders of magnitude for float64."
         raise SolverError(
             f"The optimum lies between {distance - gap!r} and {distance!r}, which is not close "

@@ -46,7 +46,11 @@ class Submatrix:
         return Submatrix.whole(StoredCosts(self._entries(), self.source.unit), self.progress)
 
     def dense(self) -> np.ndarray:
-        return self.source.from_entries(self._entries())
+        """All the costs, which the caller must not change."""
+        source = self.source
+        if isinstance(source, StoredCosts) and self.shape == source.shape and source.is_plain():
+            return source.matrix
+        return source.from_entries(self._entries())
 
     def pairs(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         return self.source.pairs(self.rows[rows], self.columns[columns])

@@ -27,16 +27,14 @@ def test_colours_of_a_small_palette_give_the_exact_distance_between_pixels():
     assert measured.matrix[0, 1] == pytest.approx(qwd.distance(first, second), rel=1e-5)
 
 
-@pytest.mark.parametrize("passes", [0, 100_000])
 @pytest.mark.parametrize("side", [1, 3, 1000])  # few places make cells coincide, and costs tie
-def test_the_work_between_histograms_is_the_solvers_optimum(side, passes, monkeypatch):
-    monkeypatch.setattr(histograms, "_MOST_PASSES", passes)
+def test_the_work_between_histograms_is_pots_optimum(side):
     random = np.random.default_rng(side)
     centres = random.integers(side, size=(CELLS, 3))
     costs = np.linalg.norm(centres[:, None] - centres, axis=2)
     for total in (1, 50, 10**6):
         a, b = (random.multinomial(total, random.dirichlet(np.ones(CELLS))) for _ in "ab")
-        expected = total * qwd.transport_from_costs(costs, a, b).distance
+        expected = total * qwd.transport_from_costs(costs, a, b, method="pot").distance
         assert histograms._least_work(costs, a - b) == pytest.approx(expected, rel=1e-10)
 
 
