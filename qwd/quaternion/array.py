@@ -11,7 +11,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from ..errors import InputError
-from .algebra import Floats, hamilton_product, modulus
+from .algebra import Floats, hamilton_product, matrix_product, modulus
 
 Bools = NDArray[np.bool_]
 Axes = int | tuple[int, ...] | None
@@ -173,7 +173,9 @@ class Quaternion:
 
     def __mul__(self, other: Operand) -> Quaternion:
         if isinstance(other, Quaternion):
-            return Quaternion(hamilton_product(self.array, other.array))
+            product = object.__new__(Quaternion)  # the checks would take as long as a small product
+            product.array = hamilton_product(self.array, other.array)
+            return product
         return Quaternion(self.array * _real_array(other, "A real factor")[..., None])
 
     __rmul__ = __mul__  # reached with a real factor only, and reals commute
@@ -190,7 +192,7 @@ class Quaternion:
     def __matmul__(self, other: Any) -> Quaternion:
         """The product with a quaternion matrix, or with a real one, dense or sparse."""
         if isinstance(other, Quaternion):
-            return Quaternion(hamilton_product(self.array, other.array, np.matmul))
+            return Quaternion(matrix_product(self.array, other.array))
         return Quaternion(np.stack([self.array[..., j] @ other for j in range(4)], axis=-1))
 
     def __rmatmul__(self, other: Any) -> Quaternion:

@@ -71,8 +71,10 @@ def test_products_with_real_matrices(kind):
     np.testing.assert_allclose((q @ kind(matrix.T)).array, matrix @ q.array)
 
 
-def test_quaternion_matrix_product_sums_hamilton_products():
-    p, q = random(2, 3), random(3, 5, seed=1)
+@pytest.mark.parametrize("rows", [2, 7])
+def test_quaternion_matrix_product_sums_hamilton_products(rows):
+    p, q = random(rows, 3), random(3, 5, seed=1)
+    np.testing.assert_allclose((p[None] @ q).array[0], (p @ q).array)
     np.testing.assert_allclose((p @ q).array, (p[:, :, None] * q[None]).sum(1).array)
     np.testing.assert_allclose((p @ q).conjugate().T.array, (q.conjugate().T @ p.conjugate().T))
 
