@@ -1,5 +1,6 @@
 """A sparse matrix whose entries may be rationals, which SciPy's cannot hold."""
 
+import sys
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -15,6 +16,7 @@ Indices = NDArray[np.intp]
 _DENSE_ENOUGH = 30  # one entry in so many
 _ALWAYS_DENSE = 4096
 _NEVER_DENSE = 400_000  # beyond, BLAS wakes threads that spin and take a core from HiGHS
+_WORTH_SCIPY = 1_000_000, 10_000  # entries, before and after it has been imported
 _TERMS_AT_ONCE = 4096  # each may be thousands of digits long
 
 
@@ -63,12 +65,22 @@ class Matrix:
         return np.searchsorted(self.columns, np.arange(self.shape[1] + 1))
 
     def __matmul__(self, vector: Array) -> Array:
+        if len(self.values) > _WORTH_SCIPY[int("scipy.sparse" in sys.modules)] and not is_exact(
+            self.values
+        ):
+            return self._in_scipy @ vector
         if vector.ndim == 2:
             return np.array([self @ column for column in vector.T]).T
         if is_exact(self.values):
             return self._exact_product(vector)
         products = self.values * vector.take(self.columns)
         return np.bincount(self.rows, products, self.shape[0]).astype(float, copy=False)
+
+    @cached_property
+    def _in_scipy(self) -> Any:
+        from scipy import sparse
+
+        return sparse.coo_array((self.values, (self.rows, self.columns)), self.shape)
 
     def beside(self, other: "Matrix") -> "Matrix":
         """[self, other], with rows of zeros below the shorter."""

@@ -1,6 +1,7 @@
 """The simplex method in rationals. It starts from a floating-point basis, usually the right one."""
 
 from contextlib import suppress
+from functools import cache, partial
 from itertools import count
 from typing import NamedTuple
 
@@ -32,6 +33,7 @@ class ExactProgram:
     def __init__(self, matrix: Matrix, costs: Array) -> None:
         self.matrix, self.costs = matrix, costs
         self.highs = ScaledHighs(matrix.with_values(floats(matrix.values)), floats(costs))
+        self._bits = cache(partial(_column_bits, matrix.with_identity))
 
     def solve(self, b: Array, u: Array) -> Solution:
         n, m = self.matrix.shape
@@ -120,7 +122,7 @@ class ExactProgram:
 
     def _square(self, basis: Indices) -> fmpq_mat:
         matrix = self.matrix.with_identity.take(basis)
-        if (digits := _solution_digits(matrix)) > MAX_BASIS_DIGITS:
+        if (digits := sum(map(self._bits, basis.tolist())) * 3 // 10) > MAX_BASIS_DIGITS:
             raise SolverError(
                 f"The exact solution may need numbers of {digits:,} digits, above the limit of "
                 f"{MAX_BASIS_DIGITS:,}. Give A with shorter numbers or shared denominators."
@@ -143,8 +145,7 @@ def _choose(violation: Array, variables: Indices, *, cautious: bool) -> int:
     return int(violated[np.argmin(variables[violated] if cautious else -violation[violated])])
 
 
-def _solution_digits(matrix: Matrix) -> int:
-    """About Hadamard's bound on the determinant, once each column is made of integers."""
-    columns = [column for column in np.split(matrix.values, matrix.starts[1:-1]) if len(column)]
-    sizes = (np.abs(column).max() * common_denominator(column) for column in columns)
-    return sum(size.height_bits() for size in sizes) * 3 // 10
+def _column_bits(matrix: Matrix, column: int) -> int:
+    """About a column's share of Hadamard's bound on a determinant, once it is made of integers."""
+    values = matrix.values[matrix.starts[column] : matrix.starts[column + 1]].tolist()
+    return (max(map(abs, values)) * common_denominator(values)).height_bits() if values else 0
