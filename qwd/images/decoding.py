@@ -4,6 +4,7 @@ Pillow spends most of a small file's time in Python, holding the interpreter's l
 plain JPEG go straight to libpng and libjpeg-turbo, and Pillow is loaded only for the rest.
 """
 
+import math
 import re
 import struct
 from typing import Any
@@ -12,7 +13,7 @@ import imagecodecs
 import numpy as np
 
 from .limits import MAX_PIXELS, check_pixel_count
-from .pixels import round_to_levels, to_rgb
+from .pixels import Picture, round_to_levels, to_rgb
 
 _PNG = b"\x89PNG\r\n\x1a\n"
 _PNG_PIXEL_CHUNKS = frozenset([b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND"])
@@ -25,8 +26,8 @@ _jpeg_segment = struct.Struct(">HH").unpack_from
 _jpeg_frame = struct.Struct(">BHHB").unpack_from
 
 
-def decode(data: bytes) -> np.ndarray:
-    """uint8 (H, W, 3). Any exception means that the file is unreadable."""
+def decode(data: bytes) -> Picture:
+    """Any exception means that the file is unreadable."""
     if data.startswith(_PNG):
         return _decode_png(data)
     if data.startswith(_JPEG) and _is_plain_jpeg(data):
@@ -36,7 +37,14 @@ def decode(data: bytes) -> np.ndarray:
             pass  # Pillow has the last word
     from . import pillow
 
-    return pillow.to_pixels(pillow.open_image(data))
+    return pillow.upright_rgb(pillow.open_image(data))
+
+
+def pixel_count(data: bytes) -> int:
+    """By the file's header alone."""
+    from . import pillow
+
+    return math.prod(pillow.open_image(data).size)
 
 
 def _flatten(pixels: np.ndarray) -> np.ndarray:
@@ -59,7 +67,7 @@ def _is_plain_jpeg(data: bytes) -> bool:
     return False
 
 
-def _decode_png(data: bytes) -> np.ndarray:
+def _decode_png(data: bytes) -> Picture:
     """Decode every kind of PNG with libpng, as Pillow loses 16-bit colour and some tRNS keys."""
     extras, has_metadata = [], False
     position, last, kind = 8, len(data) - 12, b""
@@ -90,7 +98,7 @@ def _decode_png(data: bytes) -> np.ndarray:
     if has_metadata:
         from . import pillow
 
-        return pillow.to_pixels(pillow.open_image(data), decoded=pixels)
+        return pillow.upright_rgb(pillow.open_image(data), decoded=pixels)
     return _flatten(pixels)
 
 

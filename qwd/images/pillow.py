@@ -8,20 +8,12 @@ import numpy as np
 from PIL import ExifTags, Image, JpegImagePlugin, PngImagePlugin
 
 from .limits import check_pixel_count
-from .pixels import round_to_levels, to_rgb
+from .pixels import Picture, round_to_levels, to_rgb
 
 # Formats that are never opened: EPS starts another program, and the others hold no pixels.
 _REFUSED_FORMATS = {"EPS", "WMF", "BUFR", "GRIB", "HDF5", "MPEG"}
-# For each EXIF orientation: whether to swap the axes, then the steps along rows and columns.
-_UPRIGHT = {
-    2: (False, 1, -1),
-    3: (False, -1, -1),
-    4: (False, -1, 1),
-    5: (True, 1, 1),
-    6: (True, 1, -1),
-    7: (True, -1, -1),
-    8: (True, -1, 1),
-}
+_TURNS = "FLIP_LEFT_RIGHT ROTATE_180 FLIP_TOP_BOTTOM TRANSPOSE ROTATE_270 TRANSVERSE ROTATE_90"
+_UPRIGHT = {number: Image.Transpose[name] for number, name in enumerate(_TURNS.split(), 2)}  # EXIF
 
 
 def open_image(data: bytes) -> Image.Image:
@@ -40,20 +32,26 @@ def open_image(data: bytes) -> Image.Image:
         ) from None
 
 
-def to_pixels(image: Image.Image, decoded: np.ndarray | None = None) -> np.ndarray:
-    """uint8 (H, W, 3). Given the `decoded` pixels, `image` supplies only its metadata."""
+def upright_rgb(image: Image.Image, decoded: np.ndarray | None = None) -> Picture:
+    """8-bit sRGB. Given the `decoded` pixels, `image` supplies only its metadata."""
     check_pixel_count(*image.size)
     profile = image.info.get("icc_profile")
-    if decoded is None and image.mode == "CMYK":
-        transform = _transform_to_srgb(profile, "CMYK") if profile else None
-        pixels = np.asarray(transform.apply(image) if transform else image.convert("RGB"))
+    picture: Picture
+    if decoded is None and image.mode in ("RGB", "CMYK") and not image.has_transparency_data:
+        image.load()
+        transform = _transform_to_srgb(profile, image.mode) if profile else None
+        picture = transform.apply(image) if transform else image
+        picture = picture if picture.mode == "RGB" else picture.convert("RGB")
     else:
         pixels = np.atleast_3d(_channels(image) if decoded is None else decoded)
         if profile and image.mode != "LAB":
             pixels = _apply_profile(pixels, profile)
-    pixels = to_rgb(pixels)
-    swap, row_step, column_step = _UPRIGHT.get(_orientation(image), (False, 1, 1))
-    return (pixels.swapaxes(0, 1) if swap else pixels)[::row_step, ::column_step]
+        picture = to_rgb(pixels)
+    if (turn := _UPRIGHT.get(_orientation(image))) is None:
+        return picture
+    return (Image.fromarray(picture) if isinstance(picture, np.ndarray) else picture).transpose(
+        turn
+    )
 
 
 def _channels(image: Image.Image) -> np.ndarray:

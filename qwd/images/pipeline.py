@@ -1,8 +1,9 @@
 """Decoding all the images of a listing into one array, on all cores."""
 
+import math
 import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -12,10 +13,10 @@ from ..errors import InputError
 from ..processors import cores
 from ..terminal import Progress
 from . import parallel
-from .decoding import decode
+from .decoding import decode, pixel_count
 from .listing import UNSUPPORTED, Listing, suffix
 from .options import Options
-from .pixels import fit, size_mismatch
+from .pixels import fit, shape_of, size_mismatch
 from .sets import PointSet, from_pixels
 from .storage import Store
 
@@ -25,7 +26,8 @@ _BATCH_BYTES = 1 << 22
 _MAX_WORKERS = 16
 _PIXELS_IN_FLIGHT = 100_000_000  # across all workers, each of which holds a few copies
 _FORK_FROM_IMAGES = 2000
-_MOST_PIPED_BYTES = 128 * 128 * 3  # of an image; threads are faster for larger ones
+_MOST_PIPED_PIXELS = 128 * 128  # of an image; threads are faster for larger ones
+_LARGE_FILE_BYTES = 100_000
 _TINY_PIXELS = 48 * 48
 
 Content = bytes | np.ndarray | Exception
@@ -95,19 +97,20 @@ def _decode_all(listing: Listing, shape: tuple[int, int] | None) -> Generator[_B
     stop = threading.Event()
     decode_places = partial(_decode_batch, listing.fetch, shape=shape, stop=stop)
     order = listing.order or range(len(listing.names))
-    for done, place in enumerate(order, 1):
-        yield (probe := decode_places([place]))
-        if probe.places:
-            order = order[done:]
-            break
-    else:
-        return
-    step = max(1, min(_BATCH_IMAGES, _BATCH_PIXELS // probe.largest))
+    largest = 0 if listing.serial else _large_photograph(listing, order[0])
+    kept = math.prod(shape) if shape else largest
+    while not largest:
+        yield (probe := decode_places(order[:1]))
+        if not (order := order[1:]):
+            return
+        largest, kept = probe.largest, probe.pixels.size // 3
+    largest = max(largest, kept)
+    step = max(1, min(_BATCH_IMAGES, _BATCH_PIXELS // largest))
     tasks = [order[start : start + step] for start in range(0, len(order), step)]
-    workers = min(cores(), _MAX_WORKERS, len(tasks), _PIXELS_IN_FLIGHT // probe.largest)
-    many_small = len(order) >= _FORK_FROM_IMAGES and probe.pixels.size <= _MOST_PIPED_BYTES
+    workers = min(cores(), _MAX_WORKERS, len(tasks), _PIXELS_IN_FLIGHT // largest)
+    many_small = len(order) >= _FORK_FROM_IMAGES and kept <= _MOST_PIPED_PIXELS
     fork = many_small and not listing.serial and parallel.can_fork()
-    if not fork and probe.largest < _TINY_PIXELS:
+    if not fork and largest < _TINY_PIXELS:
         # Threads queue for the interpreter's lock between tiny images, above all between JPEGs.
         workers = min(workers, 2 if suffix(listing.names[0]) == "png" else 1)
     try:
@@ -125,6 +128,15 @@ def _decode_all(listing: Listing, shape: tuple[int, int] | None) -> Generator[_B
             yield from parallel.threaded_map(decode_places, tasks, workers)
     finally:
         stop.set()
+
+
+def _large_photograph(listing: Listing, place: int) -> int:
+    """Its pixels, or 0 for a file so small that the other cores can wait while it is decoded."""
+    with suppress(Exception):  # decoding reports what is wrong with it
+        content = listing.fetch(place)
+        if isinstance(content, bytes) and len(content) > _LARGE_FILE_BYTES:
+            return pixel_count(content)
+    return 0
 
 
 def _fetch_ahead(listing: Listing, order: Sequence[int], step: int) -> Iterator[dict[int, Content]]:
@@ -154,16 +166,17 @@ def _decode_batch(
             content = fetch(place)
             if isinstance(content, Exception):
                 raise content
-            image = decode(content) if isinstance(content, bytes) else content
+            picture = decode(content) if isinstance(content, bytes) else content
         except MemoryError:
             raise
         except Exception as error:
             reason = getattr(error, "strerror", None) or str(error) or type(error).__name__
             failures.append((place, reason.rstrip(".")))
             continue
-        if shape is not None and image.shape[:2] != shape:
-            largest, resized = max(largest, image.size // 3), True
-            image = fit(image, shape).copy()  # a mere crop would keep the original alive
+        if shape is not None and shape_of(picture) != shape:
+            largest, resized = max(largest, math.prod(shape_of(picture))), True
+            picture = fit(picture, shape)
+        image = np.asarray(picture)
         if images and image.shape != images[0].shape:
             odd = place, image.shape
             break

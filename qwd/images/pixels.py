@@ -1,8 +1,16 @@
 """Operations on pixels that files and arrays share, so that both give the same result."""
 
+from typing import TYPE_CHECKING, TypeAlias
+
 import numpy as np
 
 from ..errors import InputError
+
+if TYPE_CHECKING:
+    from PIL import Image
+
+# (H, W, 3), or Pillow's RGB: moving a photograph between the two takes as long as decoding it.
+Picture: TypeAlias = "np.ndarray | Image.Image"
 
 
 def to_rgb(pixels: np.ndarray) -> np.ndarray:
@@ -43,26 +51,39 @@ def round_to_levels(pixels: np.ndarray) -> np.ndarray:
     return ((pixels.astype(np.uint32) + 128) // 257).astype(np.uint8)
 
 
-def fit(image: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
-    """Crop an (H, W, 3) image about its centre to the aspect of `shape`, and resize it to that."""
+def shape_of(image: Picture) -> tuple[int, ...]:
+    """(H, W)."""
+    return image.shape[:2] if isinstance(image, np.ndarray) else image.size[::-1]
+
+
+def fit(image: Picture, shape: tuple[int, int]) -> np.ndarray:
+    """Crop an image about its centre to the aspect of `shape`, and resize it to that."""
     from PIL import Image
 
-    height, width = image.shape[:2]
+    height, width = shape_of(image)
     scale = min(height / shape[0], width / shape[1])
     rows, columns = (max(1, round(side * scale)) for side in shape)
     top, left = (height - rows) // 2, (width - columns) // 2
-    image = image[top : top + rows, left : left + columns]
 
-    def resize(plane: np.ndarray) -> np.ndarray:
-        picture = Image.fromarray(np.ascontiguousarray(plane))
+    def resize(picture: Picture) -> np.ndarray:
+        if isinstance(picture, np.ndarray):
+            picture = Image.fromarray(np.ascontiguousarray(picture))
         return np.asarray(picture.resize(shape[::-1], Image.Resampling.BICUBIC))
 
-    if (rows, columns) == shape:
-        return image
-    if image.dtype == np.uint8:
+    if not isinstance(image, np.ndarray):
+        if (rows, columns) != (height, width):  # Image.crop would warn of a large photograph
+            whole, image = image, Image.new("RGB", (columns, rows), None)
+            image.paste(whole, (-left, -top))
         return resize(image)
-    planes = [resize(image[..., channel].astype(np.float32)) for channel in range(3)]
-    return np.stack(planes, axis=-1).clip(0, 1).astype(image.dtype)
+    cropped = image[top : top + rows, left : left + columns]
+    if (rows, columns) == shape:
+        return cropped.copy()  # a view would keep the whole image alive
+    if image.dtype != np.uint8:
+        planes = [resize(cropped[..., channel].astype(np.float32)) for channel in range(3)]
+        return np.stack(planes, axis=-1).clip(0, 1).astype(image.dtype)
+    # Given the length of a row, Pillow crops while it copies.
+    start = np.ascontiguousarray(image).ravel()[3 * (top * width + left) :]
+    return resize(Image.frombytes("RGB", (columns, rows), start.data, "raw", "RGB", 3 * width))
 
 
 def size_mismatch(

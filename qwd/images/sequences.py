@@ -129,9 +129,9 @@ def _fetch(item: Any) -> bytes | np.ndarray:
         return read_file(os.path.expanduser(item))  # noqa: PTH111
     if isinstance(item, bytes):
         return item
-    from .pillow import to_pixels
+    from .pillow import upright_rgb
 
-    return to_pixels(item)
+    return np.asarray(upright_rgb(item))
 
 
 def _stack(items: Any, label: str, options: Options) -> np.ndarray | None:
