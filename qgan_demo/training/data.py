@@ -22,9 +22,10 @@ def from_pixels(pixels: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
 
 def to_pixels(images: Tensor) -> Pixels:
     """The inverse of `from_pixels`. NaN would pass for black, so it is refused."""
-    if not images.isfinite().all():
+    levels = images.to(torch.float32, copy=True)
+    if not levels.sum().isfinite():
         raise NotFiniteError("The generated images are not finite: the networks have diverged.")
-    levels = images.float().add(1).mul_(127.5).round_().clamp_(0, 255)
+    levels.add_(1).mul_(127.5).round_().clamp_(0, 255)
     return levels.to(torch.uint8).movedim(1, 3).contiguous().cpu().numpy()
 
 

@@ -1,6 +1,7 @@
 """StarGANv2: translating images between domains, in styles drawn from noise or from references."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 import torch
@@ -152,8 +153,12 @@ class StarGAN(Method):
         each = len(styles) // len(sources)
 
         def paint(part: range) -> Tensor:
-            x = self._images(torch.from_numpy(sources[np.array(part) // each]))
-            return self.sampled("generator")(x, styles[part.start : part.stop])
+            chosen, copies = np.unique(np.array(part) // each, return_inverse=True)
+            generator = cast(Translator, self.sampled("generator"))
+            content = generator.encode(self._images(torch.from_numpy(sources[chosen])))
+            if each > 1:
+                content = content.movedim(1, 3)[torch.from_numpy(copies)].movedim(3, 1)
+            return generator.decode(content, styles[part.start : part.stop])
 
         return self.render("Translating", len(styles), paint)
 

@@ -49,7 +49,7 @@ def optimise_dense(
 
 def _has_ties(costs: np.ndarray) -> bool:
     sample = np.sort(costs.ravel()[:: costs.size // 128 | 1])
-    return np.count_nonzero(sample[1:] == sample[:-1]) > len(sample) / 2
+    return bool(np.mean(sample[1:] == sample[:-1]) > 0.5)
 
 
 def _by_simplex(
