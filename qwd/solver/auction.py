@@ -8,20 +8,22 @@ from .candidates import Pairs
 from .jit import kernel
 
 _PHASES = 7
-_PASSES_A_PHASE = 30  # over the pool; distinct images need fewer than ten
 
 
-def auction(pool: Pairs, g: np.ndarray, spread: float) -> tuple[np.ndarray, np.ndarray] | None:
+def auction(
+    pool: Pairs, g: np.ndarray, spread: float, passes: int
+) -> tuple[np.ndarray, np.ndarray] | None:
     """Bertsekas's ε-scaling auction, from column potentials `g` that are off by about `spread`.
 
     Returns the place in `pool` of each row's partner, and new potentials. Near-duplicates start
-    price wars, so each phase has a budget; the last phase to finish, if any, is the answer.
+    price wars, so each phase may make only so many `passes` over the pool; distinct images need
+    fewer than ten. The last phase to finish, if any, is the answer.
     """
     n, epsilon = len(g), spread / 8
     outcome = None
     for _ in range(_PHASES):
         trial, held = g.copy(), np.empty(n, np.int64)
-        if not _bid(*pool, trial, held, epsilon, spread, _PASSES_A_PHASE * len(pool.costs)):
+        if not _bid(*pool, trial, held, epsilon, spread, passes * len(pool.costs)):
             break
         g = trial + (g - trial).mean()
         outcome = held, g

@@ -12,6 +12,7 @@ from enum import Enum, auto
 import numpy as np
 
 from .candidates import Pairs
+from .euclidean import DirectCosts
 from .masses import whole_masses
 from .smoothing import COARSE, COLD, smooth
 from .submatrix import Submatrix
@@ -37,9 +38,17 @@ def estimate_potentials(
     """Extend the potentials that `solve` finds for a sample."""
     n, m = costs.shape
     generator = np.random.default_rng(0)
-    share = 4 if n <= 8000 else 6  # a thinner sample is cheaper, but risks a second sweep
-    rows, sample_a = _sample(a, n // share, generator)
-    columns, sample_b = _sample(b, max(m // share, min(n // share, 256)), generator)
+    source = costs.source
+    few_dimensions = isinstance(source, DirectCosts)
+    if isinstance(source, DirectCosts):
+        # One point of every few neighbours stands for a set far better than a random sample.
+        orders = _neighbourly(source.x[costs.rows]), _neighbourly(source.y[costs.columns])
+    else:
+        orders = generator.permutation(n), generator.permutation(m)
+    # A thinner sample is cheaper, but risks a second sweep.
+    share = 4 if n <= 8000 or few_dimensions else 6
+    rows, sample_a = _sample(a, n // share, orders[0])
+    columns, sample_b = _sample(b, max(m // share, min(n // share, 256)), orders[1])
     f, g = solve(costs.take(rows, columns), *whole_masses(sample_a, sample_b))
     if len(columns) < m:
         # The mean of a few least terms is a far steadier guide than the c-transform's one.
@@ -47,7 +56,9 @@ def estimate_potentials(
         nearest, lengths = costs.take(rows).transposed().scan(f, count)
         g = (lengths - f[nearest]).mean(axis=1)
     texture = _texture(costs, g, generator) if m > 16 * _THIN_CANDIDATES else Texture.DISTINCT
-    return _anneal(costs, a, b, g, generator) if texture is Texture.CROWDED else g, texture
+    if texture is Texture.CROWDED and not few_dimensions:  # it would blur a sample of neighbours
+        g = _anneal(costs, a, b, g, generator)
+    return g, texture
 
 
 def _anneal(
@@ -66,24 +77,34 @@ def _anneal(
     return g
 
 
-def _sample(
-    masses: np.ndarray, count: int, generator: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """At most `count` points, drawn in proportion to mass, and their weights."""
+def _sample(masses: np.ndarray, count: int, order: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """At most `count` points, at equal steps of mass along `order`, and their weights."""
     if count >= len(masses):
         return np.arange(len(masses)), masses.astype(float)
-    order = generator.permutation(len(masses))
     ends = np.cumsum(masses[order], dtype=float)
     picks = order[ends.searchsorted((np.arange(count) + 0.5) * (ends[-1] / count))]
     chosen, times = np.unique(picks, return_counts=True)
     return chosen, times.astype(float)
 
 
+def _neighbourly(points: np.ndarray) -> np.ndarray:
+    """The order of a k-d tree's leaves: each part is halved across its widest axis."""
+    count = len(points)
+    order, points = np.arange(count), points.astype(float)
+    for level in range(count.bit_length() - 1):
+        part = (np.arange(count) << level) // count
+        starts, placed = part.searchsorted(np.arange(1 << level)), points[order]
+        widths = np.maximum.reduceat(placed, starts) - np.minimum.reduceat(placed, starts)
+        along = placed[np.arange(count), widths.argmax(axis=1)[part]]
+        order = order[np.lexsort((along, part))]
+    return order
+
+
 def _texture(costs: Submatrix, g: np.ndarray, generator: np.random.Generator) -> Texture:
     """Probe a few rows and columns.
 
-    A collapsed set is crowded, and so are points in few dimensions. Each row's candidates would
-    then all miss, so the potentials need all the masses, not a sample of them.
+    A collapsed set is crowded, and so are points in few dimensions. Under the potentials of a
+    random sample, each row's candidates would then all miss.
     """
     n, m = costs.shape
     rows = np.sort(generator.choice(n, _PROBES, replace=False))

@@ -33,7 +33,7 @@ class Effort:
         candidates: how many pairs a sweep takes from each row.
         scale: the size of the answer, if it is known to be far below that of typical costs.
             Potentials then start from zero and grow only as far as they must.
-        rough: stop at good potentials, without a whole plan or a proof.
+        rough: the problem is a sample, for which good potentials are enough.
     """
 
     candidates: int = LEAST_CANDIDATES
@@ -75,23 +75,25 @@ def optimise_on(
     pool: Candidates, a: np.ndarray, b: np.ndarray, g: np.ndarray, texture: Texture, effort: Effort
 ) -> Solution:
     """Fill an empty pool under the potentials `g`, and extend it until its optimum is proved."""
-    costs = pool.costs
+    # In few dimensions costs are cheap, and nearly tie along rays: a precise start pays.
+    costs, few_dimensions = pool.costs, isinstance(pool.costs.source, DirectCosts)
+    hasty = effort.rough and not few_dimensions
     bounds = _Bounds(pool, a, b, shown=not effort.rough)
     bounds.sweep(pool, g)
     if effort.scale:
         simplex = Simplex(a, b, pool.pairs.minima(g), g, effort.scale)
     else:
-        simplex = _head_start(pool.pairs, a, b, g, texture)
+        simplex = _head_start(pool.pairs, a, b, g, texture, patient=few_dimensions)
 
     stranded = total = int(a.sum())
-    patience = 0 if effort.rough else _JUMPS_BEFORE_A_SWEEP
+    patience = 0 if hasty else _JUMPS_BEFORE_A_SWEEP
     while True:
         pool.settle(simplex)
         f, g = simplex.f, simplex.g
         left_a, left_b = simplex.stranded()
         before, stranded = stranded, int(left_a.sum())
         stranded *= stranded > (crumbs(a) if effort.scale else 0)
-        if effort.rough and stranded < total / 100:
+        if hasty and stranded < total / 100:
             return Solution(*simplex.plan(), f, g)
         if 0 < stranded < 0.7 * before:  # the pool still has ways to offer
             simplex.set_slack(2 * simplex.slack)
@@ -117,11 +119,11 @@ def optimise_on(
 
 
 def _head_start(
-    pool: Pairs, a: np.ndarray, b: np.ndarray, g: np.ndarray, texture: Texture
+    pool: Pairs, a: np.ndarray, b: np.ndarray, g: np.ndarray, texture: Texture, patient: bool
 ) -> Simplex:
     """A simplex that starts near the optimum, by the heuristic that suits the masses."""
     spread = pool.spread(g)
-    if is_assignment(a, b) and (sale := auction(pool, g, spread)):
+    if is_assignment(a, b) and (sale := auction(pool, g, spread, 120 if patient else 30)):
         places, g = sale
         simplex = Simplex(a, b, pool.minima(g), g, 4 * spread)
         simplex.start_from(pool.columns[places], pool.costs[places])
