@@ -13,7 +13,7 @@ from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import ExifTags, Image
 
 from benchmarks.harness import duration, header, measure, parser, row
 from qwd import load_images
@@ -84,7 +84,12 @@ def main(data, scratch):
         archive.add(scratch / "cifar", "")
     flowers = [Image.fromarray(image) for image in load_images(data / "flowers64.zip")[:2000]]
     portraits = save(scratch / "portraits", (f.resize((178, 218)) for f in flowers), quality=90)
-    photos = save(scratch / "photos", (f.resize((4000, 3000)) for f in flowers[:8]), quality=90)
+    camera = Image.Exif()
+    camera[ExifTags.Base.Make] = "Camera"
+    large = [flower.resize((4000, 3000)) for flower in flowers[:8]]
+    photos = save(scratch / "photos", large, quality=90)
+    tagged = save(scratch / "tagged", large, quality=90, exif=camera)
+    del large
     few = save(scratch / "few", (f.resize((32, 32)) for f in flowers[:100]))
     os.sync()  # or writing these files back would compete with the first timings
 
@@ -102,6 +107,7 @@ def main(data, scratch):
         ("3,513 JPEG, 64 px, zip", data / "flowers64.zip", None),
         ("2,000 JPEG, 178x218 to 64 px, folder", portraits, 64),
         ("8 JPEG, 12 megapixels to 64 px, folder", photos, 64),
+        ("the same with EXIF data", tagged, 64),
     ]:
         jobs = partial(load_images, path, size=side), *pillow_readers(path, side)
         times, results = zip(*(measure(job, seconds=SECONDS) for job in jobs), strict=True)

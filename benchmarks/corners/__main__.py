@@ -16,6 +16,20 @@ def warm(job):
     return first if first > 3 else measure(job, seconds=0.3)[0]
 
 
+def time_case(case, usual_only):
+    ours, *peers = map(warm, case.prepare(1))
+    best = min(peers)
+    tenfold = ["", ""]
+    if case.growth and not usual_only:
+        our_job, *peer_jobs = case.prepare(10)
+        large = warm(our_job)
+        growth = f"{large / ours:.3g} / {case.growth:.3g}"
+        if large / ours > 1.2 * case.growth:  # is that the problem's doing, or ours?
+            growth += f" (peer: {warm(peer_jobs[peers.index(best)]) / best:.3g})"
+        tenfold = [duration(large), growth]
+    row(case.job, duration(ours), case.peer, duration(best), f"{best / ours:.1f}x", *tenfold)
+
+
 def main():
     arguments = parser(__doc__)
     arguments.add_argument("--area", choices=AREAS, action="append")
@@ -25,17 +39,9 @@ def main():
     header("Job", "qwd", "Peer", "Peer's time", "Speed-up", "At 10x", "Growth: time / work")
     for area in arguments.area or AREAS:
         with TemporaryDirectory() as scratch:
-            cases = import_module(f"{__package__}.{area}").cases(arguments.data, Path(scratch))
-            for case in cases:
-                if not re.search(arguments.only, case.job):
-                    continue
-                ours, peer = map(warm, case.prepare(1))
-                tenfold = ["", ""]
-                if case.growth and not arguments.usual:
-                    large = warm(case.prepare(10)[0])
-                    tenfold = [duration(large), f"{large / ours:.3g} / {case.growth:.3g}"]
-                ratio = f"{peer / ours:.1f}x"
-                row(case.job, duration(ours), case.peer, duration(peer), ratio, *tenfold)
+            for case in import_module(f"{__package__}.{area}").cases(arguments.data, Path(scratch)):
+                if re.search(arguments.only, case.job):
+                    time_case(case, arguments.usual)
 
 
 if __name__ == "__main__":

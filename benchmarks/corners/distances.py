@@ -20,7 +20,6 @@ import qwd
 from qwd.solver import expect_many_jobs
 
 from ..distance import peer_costs, peer_solvers, script_command, write_jpegs
-from ..harness import measure
 from ..scale import qwd_command, turned
 from . import Case, Job
 
@@ -36,22 +35,17 @@ print(proof["masses"] @ costs[proof["rows"], proof["columns"]])
 """
 
 
-def race(scale: int, ours: Job, peers: list[Job]) -> tuple[Job, Job]:
-    """Our job and the fastest peer, once all give one value. Peers sit out the tenfold size."""
-    if scale > 1:
-        return ours, peers[0]
-    value, times = ours(), []
-    for peer in peers:
-        seconds, theirs = measure(peer, seconds=0.02)
-        assert math.isclose(value, theirs, rel_tol=1e-9), (value, theirs)
-        times.append(seconds)
-    return ours, peers[np.argmin(times)]
+def race(scale: int, ours: Job, peers: list[Job]) -> list[Job]:
+    """The jobs, once all give one value at the usual size."""
+    for peer in peers if scale == 1 else ():
+        assert math.isclose(ours(), peer(), rel_tol=1e-9)
+    return [ours, *peers]
 
 
 def on_sets(job: str, make: Callable[[int], tuple], growth: float | None = 100) -> Case:
     """`make(scale)` gives two sets, and perhaps their weights."""
 
-    def prepare(scale: int) -> tuple[Job, Job]:
+    def prepare(scale: int) -> list[Job]:
         x, y, *weights = make(scale)
         a, b = weights or (None, None)
         costs = cdist if x[0].size <= 32 else peer_costs
@@ -73,7 +67,7 @@ def with_plan(x: np.ndarray, y: np.ndarray, a: np.ndarray | None, b: np.ndarray 
 def on_costs(job: str, make: Callable[[int], tuple]) -> Case:
     """`make(scale)` gives a matrix, and perhaps weights."""
 
-    def prepare(scale: int) -> tuple[Job, Job]:
+    def prepare(scale: int) -> list[Job]:
         costs, *weights = make(scale)
         peers = [partial(solve, costs) for solve in peer_solvers(costs.shape, weights).values()]
         return race(scale, lambda: qwd.transport_from_costs(costs, *weights).distance, peers)
@@ -102,7 +96,11 @@ def image_cases(train: np.ndarray, test: np.ndarray, data: Path) -> Iterator[Cas
         modes = np.resize(test[:20].clip(0, 250), (count, 32, 32, 3))
         return train[:count], modes + (noise * uniform(0, *modes.shape)).astype(np.uint8)
 
-    def grey_jobs(scale: int) -> tuple[Job, Job]:
+    def dithered(count: int) -> tuple[np.ndarray, ...]:
+        noise = uniform(0, count, 32, 32, 3).astype(np.float32)
+        return tuple((s[:count] + noise) / 256 for s in (train, test))
+
+    def grey_jobs(scale: int) -> list[Job]:
         x, y = grey(1000 * scale)  # a peer needs one channel only, and scales its result
         solvers = peer_solvers((len(x), len(y)), None).values()
         peers = [lambda solve=solve: 3**0.5 * solve(peer_costs(x, y)) for solve in solvers]
@@ -117,6 +115,7 @@ def image_cases(train: np.ndarray, test: np.ndarray, data: Path) -> Iterator[Cas
     yield on_sets("`distance`, 30 x 20", lambda s: (train[: 30 * s], test[: 20 * s]))
     yield on_sets("`distance`, 20 images repeated, 1,000", lambda s: collapsed(1000 * s, 0))
     yield on_sets("`distance`, 20 images with noise, 1,000", lambda s: collapsed(1000 * s, 6))
+    yield on_sets("`distance`, float32 images, 1,000", lambda s: dithered(1000 * s))
     yield on_sets(
         "`transport`, weighted, 600 x 500",
         lambda s: (train[: 600 * s], test[: 500 * s], uniform(0, 600 * s), uniform(1, 500 * s)),
@@ -130,7 +129,7 @@ def vector_cases() -> Iterator[Case]:
     def clouds(n: int, m: int, depth: int, shift: float) -> Callable[[int], tuple]:
         return lambda s: (normal(0, n * s, depth), normal(1, m * s, depth) + shift)
 
-    def line(scale: int) -> tuple[Job, Job]:
+    def line(scale: int) -> list[Job]:
         x, y = clouds(100_000, 70_000, 1, 0.1)(scale)
         u, v = x[:, 0], y[:, 0]
         peers = [partial(peer, u, v) for peer in (wasserstein_distance, ot.wasserstein_1d)]
@@ -158,6 +157,9 @@ def matrix_cases() -> Iterator[Case]:
         return cdist(normal(0, size, 3), normal(1, size, 3)), *counts
 
     yield on_costs("weighted, 64 x 64", histograms)
+    yield on_costs(
+        "weighted, random, 200", lambda s: (uniform(0, 200 * s, 200 * s), *uniform(1, 2, 200 * s))
+    )
     yield on_costs("random, 500", lambda s: (uniform(0, 500 * s, 500 * s),))
     yield on_costs("ties: 10 values, 500 x 400", lambda s: (uniform(0, 500 * s, 400 * s) // 0.1,))
 
@@ -177,7 +179,7 @@ def proof_cases(train: np.ndarray, test: np.ndarray, scratch: Path) -> Iterator[
         np.save(files[2], y)
         return x, y
 
-    def in_memory(scale: int) -> tuple[Job, Job]:
+    def in_memory(scale: int) -> list[Job]:
         x, y = solved(scale)
 
         def ours() -> float:
@@ -192,7 +194,7 @@ def proof_cases(train: np.ndarray, test: np.ndarray, scratch: Path) -> Iterator[
 
         return race(scale, ours, [by_hand])
 
-    def from_shell(scale: int) -> tuple[Job, Job]:
+    def from_shell(scale: int) -> list[Job]:
         solved(scale)
         ours, script = qwd_command("verify", *files, "--json"), [sys.executable, "-c", CHECK_SCRIPT]
         peers = [lambda: float(printed([*script, *files]))]
@@ -203,7 +205,7 @@ def proof_cases(train: np.ndarray, test: np.ndarray, scratch: Path) -> Iterator[
 
 
 def shell_cases(train: np.ndarray, test: np.ndarray, scratch: Path) -> Iterator[Case]:
-    def jobs(n: int, m: int, fresh: bool, scale: int) -> tuple[Job, Job]:
+    def jobs(n: int, m: int, fresh: bool, scale: int) -> list[Job]:
         folders = [scratch / f"{name}{size * scale}" for name, size in (("x", n), ("y", m))]
         for folder, images in zip(folders, (train[: n * scale], test[: m * scale]), strict=True):
             if not folder.exists():

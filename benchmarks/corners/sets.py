@@ -27,7 +27,6 @@ from qwd.comparison.batches import FEWEST, deal
 from qwd.images import load_points
 
 from ..compare_cases import blur, noise
-from ..harness import measure
 from ..loss import pot_loss, step
 from ..reading import pillow_readers
 from . import Case
@@ -108,16 +107,10 @@ def encode(pixels: np.ndarray, kind: str, **options) -> bytes:
     return file.getvalue()
 
 
-def fastest(jobs):
-    """A job that races `jobs` when first called, and from then on runs the winner."""
-    winner = cache(lambda: min(jobs, key=lambda job: measure(job, seconds=1e-9)[0]))
-    return lambda: winner()()
-
-
 def reading(samples: Samples):
     def files(kind, count, container, size, scale):
         path = samples.saved(kind, count * scale, container)
-        return partial(qwd.load_images, path, size=size), fastest(pillow_readers(path, size))
+        return partial(qwd.load_images, path, size=size), *pillow_readers(path, size)
 
     for name, *details in [
         ("2,000 JPEG of 32 px, folder", "cifar", 2000, "", None),
