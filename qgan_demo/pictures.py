@@ -3,13 +3,12 @@
 import math
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 from PIL import Image
 
 from qwd.errors import InputError
-from qwd.files import atomic_write, check_writable, writing
+from qwd.files import atomic_folder, atomic_write, check_writable
 
 from .training.run import check_unused
 from .training.sets import Pixels
@@ -79,12 +78,9 @@ def save_images(
 
 def _save_folder(images: Pixels, path: Path, labels: Sequence[str]) -> None:
     """No image shows until all are written, since part of a set would pass for the whole."""
-    path.mkdir(parents=True, exist_ok=True)
     digits = max(5, len(str(len(images))))
-    with writing(path), TemporaryDirectory(".partial", ".", path) as staging:
+    with atomic_folder(path) as staging:
         for index, image in enumerate(images):
             name = f"{index:0{digits}d}{f'-{labels[index]}' if labels else ''}.png"
-            Image.fromarray(image).save(Path(staging, name), compress_level=1)
+            Image.fromarray(image).save(staging / name, compress_level=1)
         check_destination(path, len(images))
-        for file in Path(staging).iterdir():
-            file.rename(path / file.name)

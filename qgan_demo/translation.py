@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ import qwd
 from qwd.errors import InputError
 from qwd.files import StrPath
 
-from .pictures import grid, most_images
+from .pictures import check_destination, grid, most_images, save_images
 from .training.checkpoint import trained_translator
 from .training.config import SEEDS, check_setting
 from .training.domains import domain_index
@@ -59,13 +59,14 @@ def translate(
     reference: Any = None,
     styles: int | None = None,
     seed: int = 0,
+    out: StrPath | None = None,
     reading: Mapping[str, Any] | None = None,
     device: str = "auto",
 ) -> Translation:
     """Translate any set that qwd reads into the domain `to`, at the run's size.
 
     Each image gets its own random `styles` (one by default), or else the style of each
-    `reference` image.
+    `reference` image. `out` is a new folder, an .npz file or a .png grid to write.
     """
     opened = Run.open(run)
     method, size = trained_translator(opened, device), opened.config.size
@@ -78,8 +79,13 @@ def translate(
         references = qwd.load_images(reference, size=size, **reading or {}).pixels
     each = len(references) if references is not None else 1 if styles is None else styles
     check_setting("the number of styles", each, int, (1, most_images(size) // len(sources)))
+    if out is not None:
+        check_destination(Path(out), len(sources) * each)
     if references is None:
         codes = method.latent_styles(domain, len(sources) * each, seed)
     else:
         codes = method.reference_styles(domain, references).repeat(len(sources), 1)
-    return Translation(method.translate(sources.pixels, codes), sources, references)
+    result = Translation(method.translate(sources.pixels, codes), sources, references)
+    if out is not None:
+        save_images(result.images, Path(out), result.labels(), result.picture)
+    return result

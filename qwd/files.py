@@ -1,4 +1,4 @@
-"""Writing a file whole or not at all."""
+"""Writing a file or a folder whole or not at all."""
 
 import os
 from collections.abc import Iterator
@@ -56,6 +56,23 @@ def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def atomic_folder(path: Path) -> Iterator[Path]:
+    """Yield a folder whose entries show in `path`, new or empty, only once all are written."""
+    from tempfile import TemporaryDirectory
+
+    home = path if path.exists() else path.parent
+    home.mkdir(parents=True, exist_ok=True)
+    with writing(path), TemporaryDirectory(".partial", ".", home) as scratch:
+        (staging := Path(scratch, "new")).mkdir()
+        yield staging
+        if home != path:
+            staging.rename(path)
+            return
+        for entry in staging.iterdir():
+            entry.rename(path / entry.name)
 
 
 def _followed(path: Path) -> Path:

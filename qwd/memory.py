@@ -42,6 +42,12 @@ def available() -> int:
     return min([psutil.virtual_memory().available, *_container_room(), *_own_room()])
 
 
+def require_address_space(size: int, job: str) -> None:
+    """Under a tight `ulimit`, LLVM ends the process and OpenBLAS hangs, rather than raise."""
+    if (room := min(_own_room(), default=size)) < size:
+        raise MemoryError(f"{job} maps {format_amount(size)}; ulimit leaves {format_amount(room)}")
+
+
 def resident() -> int:
     """Bytes that this process holds now."""
     import psutil

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from qwd import InputError
-from qwd.files import atomic_write
+from qwd.files import atomic_folder, atomic_write
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's users and limits")
 
@@ -72,3 +72,18 @@ def test_read_only_files_and_folders_are_refused(old, tmp_path):
     finally:
         os.setresuid(*users)
     assert old.read_text() == "old"
+
+
+@pytest.mark.parametrize("exists", [False, True])
+def test_a_folder_shows_its_files_only_once_all_are_written(tmp_path, exists):
+    out = tmp_path / "new" / "out"
+    if exists:
+        out.mkdir(parents=True)
+    with pytest.raises(KeyboardInterrupt), atomic_folder(out) as staging:
+        (staging / "a").touch()
+        raise KeyboardInterrupt
+    assert list(out.parent.rglob("*")) == [out] * exists
+    with atomic_folder(out) as staging:
+        (staging / "b").touch()
+        assert not (out / "b").exists()
+    assert sorted(out.parent.rglob("*")) == [out, out / "b"]

@@ -88,3 +88,15 @@ def test_sets_larger_than_the_budget_are_solved_and_verified_within_it(tmp_path)
     assert max(solve.peak_bytes, check.peak_bytes) < 520e6
     for file in files:
         file.unlink()
+
+
+@pytest.mark.skipif(not psutil.LINUX, reason="only Linux enforces this limit")
+def test_a_ulimit_with_no_room_for_the_solver_is_one_message():
+    script = """
+import resource, psutil, qwd.cli.app, qwd.comparison.judging, PIL.ImageFilter, PIL.ImageFont
+resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + 3 * 10**8,) * 2)
+qwd.cli.app.main()
+"""
+    done = subprocess.run([sys.executable, "-c", script, "demo"], capture_output=True, text=True)
+    assert done.returncode == 2
+    assert "ulimit leaves" in done.stderr and "Traceback" not in done.stderr

@@ -28,13 +28,12 @@ def translate(
 ) -> None:
     """Translate images into a domain, in random styles or in those of reference images."""
     require_torch("translate")
-    from ..pictures import check_destination, save_images
+    from ..pictures import check_destination
 
     check_destination(out, 1)
     if out.is_file():
         check_output(out, images, reference or images)
     from .. import translation
 
-    result = translation.translate(run, images, reference=reference, **settings)
-    save_images(result.images, out, result.labels(), result.picture)
+    result = translation.translate(run, images, reference=reference, out=out, **settings)
     report_written(out, len(result.images), as_json, len(result.sources.skipped))

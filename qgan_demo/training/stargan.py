@@ -22,6 +22,7 @@ from .optimizers import descend, frozen
 from .sets import Pixels, others
 
 _MAPPING_RATE = 0.01
+_CACHED_PIXELS = 32**3
 _CHECKED, _MOST_CHECKED_DOMAINS = 128, 8
 _SHOWN_SOURCES, _SHOWN_STYLES = 12, 2
 
@@ -57,6 +58,8 @@ class StarGAN(Method):
             "discriminator", Discriminator(self.design), rate * config.critic_rate, averaged=False
         )
         self._diversity = torch.zeros((), device=device)
+        if device.type == "cpu":  # so that a layer's values stay in the cache
+            self.render_batch = max(4, _CACHED_PIXELS // config.size**2)
 
     def schedule(self, step: int) -> None:
         super().schedule(step)

@@ -73,8 +73,11 @@ def run(app: App) -> None:
     except (InputError, OSError, SolverError) as error:
         print(f"Error: {plain(error)}", file=sys.stderr)
         sys.exit(1 if isinstance(error, SolverError) else 2)
+    except ImportError as error:
+        print(f"Error: {plain(error)}. Check the installation, and any ulimit.", file=sys.stderr)
+        sys.exit(2)
     except MemoryError as error:
-        advice = "Give smaller or fewer images, or a bound with --memory where the command has it."
+        advice = "Allow more, or give smaller or fewer images, or --memory if the command has it."
         print(f"Error: Out of memory ({plain(error) or 'no details'}). {advice}", file=sys.stderr)
         sys.exit(2)
     finally:

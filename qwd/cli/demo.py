@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ..errors import InputError
-from ..files import writing
+from ..files import atomic_folder
 from ..terminal import plain
 from . import common
 from .compare import print_comparison
@@ -63,14 +63,10 @@ def _draw_sets() -> list["ImageSet"]:
 
 
 def _save(sets: list["ImageSet"], out: Path) -> None:
-    """The folder appears whole or not at all."""
-    from tempfile import TemporaryDirectory
-
     from PIL import Image
 
-    with writing(out), TemporaryDirectory(".partial", ".", out.parent) as scratch:
+    with atomic_folder(out) as staging:
         for images in sets:
-            (folder := Path(scratch, "sets", images.label)).mkdir(parents=True)
+            (folder := staging / images.label).mkdir()
             for name, pixels in zip(images.names, images.pixels, strict=True):
                 Image.fromarray(pixels).save(folder / name)
-        Path(scratch, "sets").rename(out)

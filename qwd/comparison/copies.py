@@ -16,14 +16,12 @@ import numpy as np
 from ..images import PointSet
 from ..solver import Resources, nearest
 from ..solver.euclidean import euclidean_costs
-from ..terminal import Progress
-from .batches import as_images, read
+from .batches import read
+from .sketches import sketch_sets
 
 LEVEL = 0.005
 _RELABELLINGS = 1000  # the true labelling included
 _GLANCE = 16  # values of a member
-_THUMBNAIL_SIDE = 8
-_SKETCH_LENGTH = 32  # for vectors
 _NEIGHBOURS = 16  # searched for each member, times the ratio of the sets' sizes
 _MOST_NEIGHBOURS = 1 << 21  # in all
 _MOST_RATIO = 1000  # of the larger set's members that the test relabels, to the smaller's
@@ -62,7 +60,7 @@ class Copies:
 
 def find_copies(x: PointSet, y: PointSet, seed: int, resources: Resources) -> Copies:
     n, m = len(x), len(y)
-    first_equal, sketches = _first_equal(x, y), _sketches(x, y, seed)
+    first_equal, sketches = _first_equal(x, y), sketch_sets(x, y, seed)
     leaders, leader_of, repeats = np.unique(first_equal, return_inverse=True, return_counts=True)
     count = min(_NEIGHBOURS * round(max(n / m, m / n)), _MOST_NEIGHBOURS // (n + m))
     smaller, relabelled = _relabelled_members(n, m, seed)
@@ -120,46 +118,6 @@ def _first_equal(x: PointSet, y: PointSet) -> np.ndarray:
     for member, row in zip(suspects, chain.from_iterable(rows(suspects, 1)), strict=True):
         first[member] = seen.setdefault(hashlib.sha256(row.data).digest(), int(member))
     return first
-
-
-def _sketches(x: PointSet, y: PointSet, seed: int) -> np.ndarray:
-    """A short vector for each of the pooled members."""
-    sketches = []
-    with Progress("Looking for copies", len(x) + len(y)) as progress:
-        for found in (x, y):
-            for rows in read(found, np.arange(len(found))):
-                if x.image_shape and y.image_shape:
-                    sketches.append(_thumbnails(as_images(found, rows)))
-                else:
-                    sketches.append(_projections(rows, seed))
-                progress.advance(len(rows))
-    return np.concatenate(sketches)
-
-
-def _thumbnails(images: np.ndarray) -> np.ndarray:
-    """Box averages, which noise, blur and compression hardly change."""
-    _, height, width, _ = images.shape
-    down, across = _averager(height), np.kron(_averager(width), np.eye(3, dtype=np.float32))
-    parts = np.array_split(images.reshape(-1, height, 3 * width), -(-images.size >> 18))
-    small = np.concatenate([down @ part.astype(np.float32) for part in parts])
-    return (
-        np.rint(small.reshape(-1, 3 * width) @ across.T).astype(np.uint8).reshape(len(images), -1)
-    )
-
-
-def _averager(length: int) -> np.ndarray:
-    side = min(length, _THUMBNAIL_SIDE)
-    boxes = np.arange(length) * side // length == np.arange(side)[:, None]
-    return (boxes / boxes.sum(axis=1, keepdims=True)).astype(np.float32)
-
-
-def _projections(rows: np.ndarray, seed: int) -> np.ndarray:
-    """Sums of randomly signed coordinates, which keep distances roughly as they are."""
-    depth = rows.shape[1]
-    if depth <= _SKETCH_LENGTH:
-        return rows.astype(float)
-    signs = np.random.default_rng([seed, 4]).choice([-1.0, 1.0], depth)
-    return np.add.reduceat(rows * signs, np.arange(_SKETCH_LENGTH) * depth // _SKETCH_LENGTH, 1)
 
 
 class _Search:

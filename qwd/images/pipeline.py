@@ -167,7 +167,7 @@ def _decode_batch(
             if isinstance(content, Exception):
                 raise content
             picture = decode(content) if isinstance(content, bytes) else content
-        except MemoryError:
+        except (MemoryError, ImportError):  # no fault of the file's
             raise
         except Exception as error:
             reason = getattr(error, "strerror", None) or str(error) or type(error).__name__

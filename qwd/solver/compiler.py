@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -13,8 +14,11 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime import rtsys
 from numba.extending import overload
 
+from ..memory import require_address_space
+
 Function = Callable[..., Any]
 
+_COMPILING_BYTES = 100_000_000
 _DAMAGE = (OSError, EOFError, pickle.UnpicklingError)
 _dispatchers: dict[Function, Any] = {}
 _postponed = 0
@@ -32,11 +36,14 @@ class _Cache(FunctionCache):
         # Numba would first import all that compiling needs, and SciPy: two thirds of the start-up.
         rtsys.initialize(context)
         try:
-            return self._load_overload(signature, context)
+            if (code := self._load_overload(signature, context)) is not None:
+                return code
         except _DAMAGE:
             with suppress(OSError):
                 self.flush()
-            return None
+        first = "scipy.linalg" not in sys.modules  # which Numba imports before it compiles
+        require_address_space(_COMPILING_BYTES * (4 if first else 1), "compiling the solver")
+        return None
 
     def save_overload(self, signature: Any, code: Any) -> None:
         with suppress(*_DAMAGE):  # a full disk only costs the next process time

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..memory import mapping, release
 from .costs import Costs
-from .jit import interpreting, kernel
+from .jit import interpreting, kernel, load_compiler
 
 _BLOCK_BYTES = 1 << 24  # of a set, converted or paged in at a time
 _FEW_DIMENSIONS = 32
@@ -18,6 +18,7 @@ _MOST_UINT32_DEPTH = (2**32 - 1) // 255**2
 def euclidean_costs(x: np.ndarray, y: np.ndarray, unit: float) -> "PointCosts":
     """The costs unit · ‖x[i] - y[j]‖, for C-ordered sets that are both uint8 or both float."""
     if not interpreting():
+        load_compiler()
         if x.shape[1] <= _FEW_DIMENSIONS:
             return DirectCosts(x, y, unit)
         if x.dtype == np.uint8:

@@ -12,12 +12,15 @@ from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 
+from ..memory import require_address_space
+
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 Function = Callable[..., Any]
 
 _LOADING_SECONDS = 0.3  # for Numba and its cache
 _COMPILING_SECONDS = 6
+_LOADING_BYTES = 400_000_000
 _interpreting = ContextVar("interpreting", default=False)
 _unregistered: list[tuple[Function, Function]] = []
 _spare_seconds = 0.05  # that the first job may take without a look at the cache
@@ -52,10 +55,8 @@ def worth_interpreting(seconds: float, *witnesses: Any) -> bool:
     spare, _spare_seconds = _spare_seconds, 0.0
     if seconds < spare:
         return True
-    from .compiler import postpone
-
     kernels = [_compile(witness.__wrapped__) for witness in witnesses]
-    _compiling = not postpone(kernels, math.ceil(seconds), _COMPILING_SECONDS)
+    _compiling = not load_compiler().postpone(kernels, math.ceil(seconds), _COMPILING_SECONDS)
     return not _compiling
 
 
@@ -117,6 +118,12 @@ def _as_views(value: Any) -> Any:
 
 @functools.cache
 def _compile(function: Function) -> Any:
-    from .compiler import dispatcher
+    return load_compiler().dispatcher(function, _unregistered)
 
-    return dispatcher(function, _unregistered)
+
+@functools.cache
+def load_compiler() -> Any:
+    require_address_space(_LOADING_BYTES, "loading the solver")
+    from . import compiler
+
+    return compiler

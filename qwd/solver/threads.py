@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
 
 Tally = Callable[[int], object]  # told of each number of rows that is finished
 
@@ -16,11 +15,18 @@ def in_stripes(
 
     def drain(tell: bool) -> None:
         nonlocal told
-        while stripe := _next(waiting):
-            work(stripe)
-            if tell:
-                done(stripe.stop - told)
-                told = stripe.stop
+        try:
+            while waiting:
+                try:
+                    stripe = waiting.popleft()
+                except IndexError:  # another thread took the last
+                    return
+                work(stripe)
+                if tell:
+                    done(stripe.stop - told)
+                    told = stripe.stop
+        finally:
+            waiting.clear()  # after an error, the other threads start no more
 
     if (helpers := min(threads, len(waiting)) - 1) <= 0:
         drain(True)
@@ -28,17 +34,8 @@ def in_stripes(
     from concurrent.futures import ThreadPoolExecutor
 
     with ThreadPoolExecutor(helpers) as pool:  # a kept pool would not survive a fork
-        try:
-            running = [pool.submit(drain, False) for _ in range(helpers)]
-            drain(True)
-            for helper in running:
-                helper.result()
-        finally:
-            waiting.clear()
+        running = [pool.submit(drain, False) for _ in range(helpers)]
+        drain(True)
+        for helper in running:
+            helper.result()
     done(rows - told)
-
-
-def _next(waiting: deque[slice]) -> slice | None:
-    with suppress(IndexError):
-        return waiting.popleft()
-    return None

@@ -201,3 +201,17 @@ def test_conformance_files_that_show_one_picture_agree(formats):
     assert gap("pillow/16bit.MM.cropped.tif", "pillow/16bit.cropped.tif") == 0
     grey = imagecodecs.tiff_decode(formats["pillow/16bit.cropped.tif"])
     assert_array_equal(read(formats["pillow/16bit.cropped.tif"])[..., 0], np.rint(grey / 257))
+
+
+@pytest.mark.parametrize("orientation", [None, 1, 6, 7])
+@pytest.mark.parametrize("size", [(40, 40), (90, 20), (300, 400), (300, 100)])
+def test_a_large_photograph_is_resized_like_its_pixels(tmp_path, orientation, size):
+    noise = np.random.default_rng(0).integers(256, size=(400, 300, 3), dtype=np.uint8)
+    exif = Image.Exif()
+    exif[0x0112] = orientation or 1
+    for name in "ab":
+        tags = {"exif": exif} if orientation else {}
+        Image.fromarray(noise).save(tmp_path / f"{name}.jpg", quality=100, **tags)
+    upright = np.asarray(ImageOps.exif_transpose(Image.open(tmp_path / "a.jpg")))
+    expected = load_images([upright] * 2, size=size).pixels
+    assert_array_equal(load_images(tmp_path, size=size).pixels, expected)

@@ -1,11 +1,13 @@
 import json
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 
 import qwd
-from qgan_demo import Run, evaluate, translate
+from qgan_demo import Run, evaluate, resume, translate
 from qgan_demo.training.stargan import StarGAN
 
 
@@ -103,3 +105,18 @@ def test_evaluate_prints_every_target_and_guidance(qgan, translator, domains_fol
     result = json.loads(qgan("evaluate", translator.path, domains_folder, "--count", 8, "--json"))
     assert result["fid"] == pytest.approx(np.mean([row["fid"] for row in result["scores"]]))
     assert f"{result['fid']:.1f}" in printed and result["diversity"] > 0
+
+
+def test_too_large_a_grid_is_refused_before_the_work(translator, domains, tmp_path, monkeypatch):
+    monkeypatch.delattr(StarGAN, "translate")
+    with pytest.raises(qwd.InputError, match="A grid holds up to"):
+        translate(translator.path, domains["brick"], "enamel", styles=5000, out=tmp_path / "a.png")
+
+
+def test_a_run_of_format_2_translates_as_it_did_and_resumes(tmp_path, no_plots):
+    folder = shutil.copytree(Path(__file__).parent / "run_v2", tmp_path / "run")
+    ramp = (np.arange(4 * 32 * 32 * 3) % 251).astype(np.uint8).reshape(4, 32, 32, 3)
+    images = translate(folder, ramp[:1], "dark", styles=2, device="cpu").images
+    np.testing.assert_allclose(images, np.load(folder / "expected_translations.npy"), atol=1)
+    resumed = resume(folder, {"dark": ramp // 2, "light": ramp}, steps=3)
+    assert [record["step"] for record in resumed.log()] == [0, 2, 3]

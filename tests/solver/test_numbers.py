@@ -209,3 +209,26 @@ def test_bad_cost_matrices_are_named(costs):
 def test_bad_options_are_named(option):
     with pytest.raises(qwd.InputError, match=next(iter(option))):
         qwd.distance([[0]], [[1]], **option)
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.float32, float])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_the_value_alone_on_a_line(rng, pot, dtype, weighted):
+    x, y = (rng.uniform(0, 255, (count, 1)).astype(dtype) for count in (300, 211))
+    a, b = (rng.integers(0, 4, 300), rng.random(211)) if weighted else (None, None)
+    expected = pot(np.abs(np.subtract(x, y.T, dtype=float)), a, b)
+    assert qwd.distance(x, y, weights_x=a, weights_y=b) == pytest.approx(expected, rel=1e-12)
+
+
+@pytest.mark.parametrize("writeable", [False, True])
+def test_a_matrix_of_costs_is_left_as_it_was(rng, certified, writeable):
+    costs, weights = rng.random((400, 400)), rng.random((2, 400))
+    given = costs.copy()
+    given.setflags(write=writeable)
+    certified(qwd.transport_from_costs(given, *weights), costs, *weights)
+    assert np.array_equal(given, costs)
+
+
+def test_a_large_shifted_cloud_in_the_plane(rng, certified):
+    x, y = rng.normal(size=(1500, 2)), rng.normal(size=(1201, 2)) + 1
+    certified(qwd.transport(x, y), np.linalg.norm(x[:, None] - y, axis=2))
