@@ -14,7 +14,7 @@ Stages = tuple[tuple[float, int], ...]  # temperature as a share of the pool's s
 
 COARSE: Stages = ((0.3, 20), (0.1, 40))
 COLD: Stages = ((0.04, 60), (0.015, 100))
-FINE: Stages = ((0.2, 8), (0.07, 30), (0.025, 60))
+FINE: Stages = tuple((0.2 / 2**stage, int(8 * 1.6**stage)) for stage in range(8))
 _REACH = 6.0  # in temperatures: pairs beyond it are dropped
 
 
@@ -77,6 +77,7 @@ def _sinkhorn(
         for k in range(m):
             ratio = b[k] / (received[k] * v[k])
             # Over-relaxation speeds the slow, long-range part. The limit tames unmet columns.
-            v[k] = min(max(v[k] * ratio * math.sqrt(min(max(ratio, 0.5), 2.0)), 1 / limit), limit)
+            root = math.sqrt(min(max(ratio, 0.5), 2.0))
+            v[k] = min(max(v[k] * ratio * root * math.sqrt(root), 1 / limit), limit)
     for k in range(m):
         g[k] += temperature * math.log(v[k])
