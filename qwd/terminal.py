@@ -17,6 +17,11 @@ def plain(text: object) -> str:
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(text))
 
 
+def on_terminal() -> bool:
+    """Whether someone is watching stderr."""
+    return sys.stderr is not None and sys.stderr.isatty()
+
+
 class Progress:
     """A bar on stderr that appears only on a terminal, and only once the work proves long.
 
@@ -31,9 +36,8 @@ class Progress:
         self._bar: Any = None
 
     def __enter__(self) -> Self:
-        on_terminal = sys.stderr is not None and sys.stderr.isatty()
         on_main_thread = threading.current_thread() is threading.main_thread()
-        if on_terminal and on_main_thread and Progress._outermost is None:
+        if on_terminal() and on_main_thread and Progress._outermost is None:
             Progress._outermost = self
         return self
 

@@ -10,6 +10,7 @@ import os
 import subprocess
 import sys
 import tarfile
+import tempfile
 import zipfile
 from functools import cache, partial
 from itertools import combinations
@@ -256,16 +257,23 @@ def matplotlib_report(result: qwd.Comparison, path: Path) -> None:
 def commands(samples: Samples):
     without_torch = {**os.environ, "POT_BACKEND_DISABLE_PYTORCH": "1"}
 
-    def python(*arguments):
-        command = [sys.executable, *map(str, arguments)]
-        return partial(
-            subprocess.run, command, check=True, stdout=subprocess.DEVNULL, env=without_torch
-        )
+    def python(*arguments, **variables):
+        command, environment = [sys.executable, *map(str, arguments)], without_torch | variables
+        return partial(subprocess.check_output, command, env=environment)
 
     def folders(kind, count, size, scale):
         paths = [samples.saved(kind, count * scale, "", start) for start in (0, count * scale)]
         ours = python("-m", "qwd", "compare", *paths, "--size", size)
         return ours, python("-c", RAW_SCRIPT, size, *paths)
+
+    def first(_):
+        paths = [samples.saved("cifar", 1000, "", start) for start in (0, 1000)]
+
+        def ours():
+            empty = tempfile.mkdtemp(dir=samples.scratch)
+            return python("-m", "qwd", "compare", *paths, NUMBA_CACHE_DIR=empty)()
+
+        return ours, python("-c", RAW_SCRIPT, 32, *paths)
 
     def demo(_):
         paths = [samples.saved("cifar", 500, "", start) for start in (0, 500, 1000)]
@@ -275,6 +283,7 @@ def commands(samples: Samples):
     small, large = partial(folders, "cifar", 200, 32), partial(folders, "photographs", 30, 64)
     yield Case("`qwd compare`, 200 JPEG a side", raw, small, 100)
     yield Case("`qwd compare --size 64`, 30 of 256 px a side", raw, large, 100)
+    yield Case("`qwd compare`, 1,000 JPEG a side, first after installing", raw, first, None)
     yield Case("`qwd demo`", raw, demo, None)
 
 

@@ -32,7 +32,7 @@ def demo(report: Path | None, out: Path | None) -> None:
             raise InputError(f"{out} exists already. Give --out the name of a new folder.")
         out.parent.mkdir(parents=True, exist_ok=True)
         common.check_output(out)
-    print("Drawing house numbers. The first run after installing also compiles the solver.")
+    print("Drawing house numbers.")
     real, *candidates = sets = _draw_sets()
     if out is not None:
         _save(sets, out)

@@ -5,6 +5,7 @@ import pickle
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from numba.core.runtime import rtsys
 from numba.extending import overload
 
 from ..memory import require_address_space
+from ..terminal import on_terminal
 
 Function = Callable[..., Any]
 
@@ -43,6 +45,7 @@ class _Cache(FunctionCache):
                 self.flush()
         first = "scipy.linalg" not in sys.modules  # which Numba imports before it compiles
         require_address_space(_COMPILING_BYTES * (4 if first else 1), "compiling the solver")
+        _explain_wait()
         return None
 
     def save_overload(self, signature: Any, code: Any) -> None:
@@ -53,6 +56,12 @@ class _Cache(FunctionCache):
         with suppress(*_DAMAGE):
             return not self._cache_file._load_index()
         return True
+
+
+@cache
+def _explain_wait() -> None:
+    if on_terminal():
+        print("Compiling the solver's loops. Later runs load them from a cache.", file=sys.stderr)
 
 
 def dispatcher(function: Function, helpers: list[tuple[Function, Function]]) -> Any:
