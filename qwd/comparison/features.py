@@ -187,8 +187,15 @@ def _load(name: str) -> tuple[Any, str]:
     """The model with its weights, and its full name. timm's own loader may fall back to pickles."""
     import difflib
 
-    import timm
     from huggingface_hub import hf_hub_download
+
+    try:
+        import timm
+    except RuntimeError as error:
+        raise InputError(
+            f"timm cannot be imported ({error}). Most likely torch and torchvision are of different "
+            "builds, such as CPU and CUDA. Install both from the same source."
+        ) from error
 
     name = name.removeprefix("timm/")
     try:

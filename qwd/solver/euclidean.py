@@ -18,10 +18,10 @@ _MOST_UINT32_DEPTH = (2**32 - 1) // 255**2
 def euclidean_costs(x: np.ndarray, y: np.ndarray, unit: float) -> "PointCosts":
     """The costs unit · ‖x[i] - y[j]‖, for C-ordered sets that are both uint8 or both float."""
     if not interpreting():
-        load_compiler()
         if x.shape[1] <= _FEW_DIMENSIONS:
             return DirectCosts(x, y, unit)
         if x.dtype == np.uint8:
+            load_compiler()
             from . import vnni
 
             if vnni.has_feature("avx512vnni"):

@@ -150,3 +150,13 @@ def test_only_safetensors_are_asked_for_and_their_absence_is_explained(monkeypat
     with pytest.raises(InputError, match="Cannot get the safetensors weights"):
         feature_extractor(SMALL)
     assert asked == {"model.safetensors"}
+
+
+def test_a_torchvision_of_another_build_is_named(tmp_path, monkeypatch):
+    (tmp_path / "timm.py").write_text(
+        "raise RuntimeError('operator torchvision::nms does not exist')"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "timm", raising=False)
+    with pytest.raises(qwd.InputError, match="different builds"):
+        qwd.feature_extractor("resnet18.a1_in1k")
