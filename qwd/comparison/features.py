@@ -193,8 +193,8 @@ def _load(name: str) -> tuple[Any, str]:
         import timm
     except RuntimeError as error:
         raise InputError(
-            f"timm cannot be imported ({error}). Most likely torch and torchvision are of different "
-            "builds, such as CPU and CUDA. Install both from the same source."
+            f"timm cannot be imported ({error}). Most likely torch and torchvision are of "
+            "different builds, such as CPU and CUDA. Install both from the same source."
         ) from error
 
     name = name.removeprefix("timm/")

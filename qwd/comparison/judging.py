@@ -17,6 +17,7 @@ from .batches import FEWEST, Batch, Distances, deal
 from .clouds import PATCH_SIDE, colours, patches
 from .copies import find_copies
 from .features import feature_extractor
+from .first_run import compile_side_by_side
 from .histograms import histogram_distances
 from .permutation import judge_views, scores
 from .result import Comparison, Ranking
@@ -173,6 +174,8 @@ def _judge(
     for y, of_y in zip(sets[1:], of_candidates, strict=True):
         if judged := min(len(x), len(y)) >= FEWEST:
             expect_many_jobs()
+            if x.image_shape and resources.memory is None:
+                compile_side_by_side()
         transport, views = solve_sets(x, y, resources=resources), {}
         if judged:
             measured = _measure(of_x + of_y, seed)

@@ -19,14 +19,14 @@ def sketch_sets(x: PointSet, y: PointSet, seed: int) -> np.ndarray:
         for found in (x, y):
             for rows in read(found, np.arange(len(found))):
                 if x.image_shape and y.image_shape:
-                    sketches.append(_thumbnails(as_images(found, rows)))
+                    sketches.append(thumbnails(as_images(found, rows)))
                 else:
                     sketches.append(_projections(rows, seed))
                 progress.advance(len(rows))
     return np.concatenate(sketches)
 
 
-def _thumbnails(images: np.ndarray) -> np.ndarray:
+def thumbnails(images: np.ndarray) -> np.ndarray:
     """Box averages, which noise, blur and compression hardly change."""
     down, across = (_box_edges(length) for length in images.shape[1:3])
     small = np.empty((len(images), len(down) - 1, len(across) - 1, 3), np.uint8)

@@ -5,10 +5,12 @@ from .resources import Resources
 from .result import Transport
 from .solve import (
     check_method,
+    compile_searches,
     distance_points,
     least_cost,
     nearest,
     pairwise_distances,
+    searches_need_compiling,
     transport_from_costs,
     transport_points,
 )
@@ -17,12 +19,14 @@ __all__ = [
     "Resources",
     "Transport",
     "check_method",
+    "compile_searches",
     "distance_points",
     "expect_many_jobs",
     "expect_one_job",
     "least_cost",
     "nearest",
     "pairwise_distances",
+    "searches_need_compiling",
     "transport_from_costs",
     "transport_points",
 ]

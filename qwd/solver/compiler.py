@@ -45,7 +45,7 @@ class _Cache(FunctionCache):
                 self.flush()
         first = "scipy.linalg" not in sys.modules  # which Numba imports before it compiles
         require_address_space(_COMPILING_BYTES * (4 if first else 1), "compiling the solver")
-        _explain_wait()
+        explain_wait()
         return None
 
     def save_overload(self, signature: Any, code: Any) -> None:
@@ -59,7 +59,7 @@ class _Cache(FunctionCache):
 
 
 @cache
-def _explain_wait() -> None:
+def explain_wait() -> None:
     if on_terminal():
         print("Compiling the solver's loops. Later runs load them from a cache.", file=sys.stderr)
 
@@ -86,6 +86,11 @@ def _register(name: Function, body: Function) -> None:
 
 def _fastmath(function: Function) -> set[str] | bool:
     return getattr(function, "fastmath", False)
+
+
+def will_be_cached(kernel: Any) -> bool:
+    """Whether a kernel has yet to be compiled, and other processes could then load it."""
+    return isinstance(kernel._cache, _Cache) and kernel._cache.is_empty() and not kernel.signatures
 
 
 def postpone(kernels: list[Any], seconds: int, most: int) -> bool:

@@ -60,6 +60,13 @@ def worth_interpreting(seconds: float, *witnesses: Any) -> bool:
     return not _compiling
 
 
+def announce_compiling(witness: Any) -> bool:
+    """Whether the cache lacks the kernel `witness` and can take it. If so, tell a terminal."""
+    if lacking := load_compiler().will_be_cached(_compile(witness.__wrapped__)):
+        load_compiler().explain_wait()
+    return lacking
+
+
 @contextmanager
 def running(*, interpreted: bool) -> Iterator[None]:
     """Set how the kernels run in this thread."""

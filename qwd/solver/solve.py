@@ -151,6 +151,18 @@ def nearest(
     return np.take_along_axis(indices, order, 1), np.take_along_axis(distances, order, 1)
 
 
+def searches_need_compiling() -> bool:
+    return jit.announce_compiling(augment)
+
+
+def compile_searches() -> None:
+    """Compile the loops of the shortest paths and the simplex method, by solving with each."""
+    masses = np.arange(1, 81)
+    costs = np.sqrt(np.multiply.outer(masses, masses + 0.5))
+    optimise_dense(costs, masses, masses, None)
+    optimise_dense(costs, masses, masses, 1.0)
+
+
 def check_method(method: str) -> None:
     if method not in ("auto", "pot", "cvxpy"):
         raise InputError(f'method must be "auto", "pot" or "cvxpy", not {method!r}.')

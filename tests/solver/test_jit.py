@@ -14,6 +14,7 @@ from numba.core import caching, config
 from numba.core.compiler_lock import global_compiler_lock
 
 import qwd
+from qwd.processors import cores
 from qwd.solver import compiler
 
 
@@ -104,3 +105,15 @@ def test_a_fork_while_another_thread_compiles(new_process):
     worker.start()
     worker.join(60)
     assert worker.exitcode == 0
+
+
+@pytest.mark.skipif(sys.platform != "linux" or cores() == 1, reason="needs forks and two cores")
+def test_a_first_comparison_leaves_the_searches_to_another_process(tmp_path):
+    script = """
+from qwd.solver import jit, paths
+sets = qwd.house_numbers(20, size=8), qwd.house_numbers(20, size=8, seed=1) // 4
+assert qwd.compare(*sets).verdict == "different"
+statistics = jit._compile(paths.augment.__wrapped__).stats
+assert statistics.cache_hits and not statistics.cache_misses
+"""
+    run(script, NUMBA_CACHE_DIR=str(tmp_path))
