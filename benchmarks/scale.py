@@ -55,8 +55,14 @@ def cases(data: Path) -> dict[str, tuple[str, Callable[[], Sets]]]:
         x = turned(train, 50_000).clip(0, 250)
         return x, generator.permutation(x) + np.uint8(5)
 
+    def floats() -> Sets:
+        noise = generator.random((25_000, 32, 32, 3), np.float32)
+        return (turned(train, 25_000) + noise) / 256, (turned(test, 25_000) + noise[::-1]) / 256
+
     return {
         "25,000 x 25,000": ("2GB", lambda: (turned(train, 25_000), turned(test, 25_000))),
+        "25,000 x 25,000 in float32": ("2GB", floats),
+        "25,000 x 25,000 in float32, mapped": ("1300MB", floats),
         "50,000 x 50,000": ("2GB", lambda: (turned(train, 50_000), turned(test, 50_000))),
         "50,000 x 26,032": ("2GB", lambda: (turned(train, 50_000), turned(test, 26_032))),
         "50,000 x 26,032 of SVHN": ("2GB", lambda: (turned(train, 50_000), turned(svhn, 26_032))),
@@ -70,6 +76,7 @@ def cases(data: Path) -> dict[str, tuple[str, Callable[[], Sets]]]:
 
 def bare_product(x: np.ndarray, y: np.ndarray) -> float:
     """Seconds of `torch._int_mm` for all pairs, scaled up from stripes that fill a few seconds."""
+    x, y = (s if s.dtype == np.uint8 else (256 * s).clip(0, 255).astype(np.uint8) for s in (x, y))
     left, right = (torch.from_numpy((s.reshape(len(s), -1) ^ 128).view(np.int8)) for s in (x, y))
     stripe = left[:2048]
     out = torch.empty(len(stripe), len(right), dtype=torch.int32)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..memory import release
 from ..processors import cores
-from .euclidean import PointCosts, euclidean_costs, read_only
+from .euclidean import PointCosts, blocks, euclidean_costs, read_only
 from .jit import kernel, reordered
 from .threads import in_stripes
 
@@ -27,20 +27,24 @@ class Grid:
 
     def __init__(self, source: PointCosts, rows: np.ndarray, columns: np.ndarray) -> None:
         self._source, self._sides = source, ((source.x, rows), (source.y, columns))
-        self._sample = [points[i[:: len(i) // _SAMPLE + 1]] for points, i in self._sides]
-        pooled = np.concatenate(self._sample)
-        low, high = pooled.min(axis=0).astype(float), pooled.max(axis=0).astype(float)
+        self._samples = [(points, i[:: len(i) // _SAMPLE + 1]) for points, i in self._sides]
+        low, high = np.full(source.depth, np.inf), np.full(source.depth, -np.inf)
+        for points, index in self._samples:
+            for part in blocks(points, index, points.itemsize):
+                members = points[index[part]]
+                np.minimum(low, members.min(axis=0), out=low)
+                np.maximum(high, members.max(axis=0), out=high)
         self.step = step = float((high - low).max()) / 255 or 1.0
         # Whole steps within the overall range: zeros, and values that were levels, have no error.
         origin = np.clip((low + high) / 2 - 127.5 * step, low.min(), high.max() - 255 * step)
         self._origin = np.rint(origin / step) * step
 
     def resolution(self) -> float:
-        """How many times the error of rounding a pair its cost typically differs from its rivals'.
+        """The typical gap between the costs of rival pairs, over the error of rounding a pair.
 
         It is 0 for a collapsed set, where the rivals are near copies.
         """
-        x, y = (self._round(points, np.arange(len(points))).levels for points in self._sample)
+        x, y = (self._round(*sample).levels for sample in self._samples)
         across = _distances(x, y)
         for levels in (x, y):
             if np.mean(np.sort(_distances(levels, levels))[:, 1] < np.median(across) / 5) > 0.4:

@@ -10,7 +10,7 @@ from ..processors import cores
 from . import dense
 from .candidates import GROWTH
 from .costs import StoredCosts
-from .euclidean import DirectCosts, PointCosts
+from .euclidean import DirectCosts
 from .optimise import LEAST_CANDIDATES, is_dense
 from .submatrix import Submatrix
 
@@ -95,13 +95,11 @@ class Resources:
         small = self.memory is None and pairs <= _ALWAYS_FITS
         return small or 2 * _COMPILER_BYTES + dense.BYTES_A_PAIR * pairs < self.room()
 
-    def allows_rounding(self, n: int, m: int, source: PointCosts) -> bool:
-        """Whether 8-bit copies of float sets fit, with a pool of twice the depth."""
-        if self.client is not None or max(n, m) > _MOST_POINTS:
-            return False
+    def allows_rounding(self, n: int, m: int, depth: int, pools: int) -> bool:
+        """Whether 8-bit copies of float sets fit, beside `pools` times the usual candidates."""
         small = self.memory is None and n * m <= _ALWAYS_FITS
-        least = _fixed_bytes(n, m) + 2 * _pool_bytes(n, m) + source.working_bytes()
-        return small or least + (n + m) * source.depth < self.room()
+        least = _fixed_bytes(n, m) + pools * _pool_bytes(n, m) + (n + m) * depth
+        return self.client is None and (small or least < self.room())
 
     def room_for_pixels(self) -> int | None:
         """The share of a given budget in which sets are held; beyond it they are mapped."""

@@ -9,6 +9,7 @@ from contextlib import suppress
 
 import numpy as np
 
+from ..errors import InputError
 from .backends import point_costs
 from .candidates import Candidates
 from .estimate import Texture
@@ -41,26 +42,31 @@ def optimise_rounded(
     if n < m:
         solution = optimise_rounded(costs.transposed(), b, a, resources)
         return solution and solution.transposed()
-    if not resources.allows_rounding(n, m, source):
-        return None
     grid = Grid(source, costs.rows, costs.columns)
-    if (resolution := grid.resolution()) < _LEAST_RESOLUTION:
+    resolution = grid.resolution()
+    pools = 1 if resolution > _AMPLE_RESOLUTION else 2  # coarser levels need more candidates
+    if resolution < _LEAST_RESOLUTION or not resources.allows_rounding(n, m, source.depth, pools):
         return None
     x, y = grid.round_sets()
-    with point_costs(x.levels, y.levels, grid.step * source.unit, resources) as levels:
+    # Where the levels do not fit after all, in memory or on a device, the floats still may.
+    with (
+        suppress(_TooCoarse, InputError),
+        point_costs(x.levels, y.levels, grid.step * source.unit, resources) as levels,
+    ):
         rounded, count = fit_to_memory(Submatrix.whole(levels, costs.progress), resources)
-        count = count if resolution > _AMPLE_RESOLUTION else 2 * LEAST_CANDIDATES
+        count = max(count, pools * LEAST_CANDIDATES)
         g, texture = estimate(rounded, a, b)
         if texture is Texture.DISTINCT:
             pool = _Pool(rounded, a, b, count, costs, (x.errors, y.errors))
-            with suppress(_TooCoarse):
-                return optimise_on(pool, a, b, g, texture, Effort(count))
+            return optimise_on(pool, a, b, g, texture, Effort(count))
     return None
 
 
 def _may_pay(n: int, m: int, depth: int) -> bool:
     """Whether the float product takes longer than a pool's own work on each row and column."""
-    return depth >= 256 and n * m * (depth + 600) > _WORK_A_POINT * (n + m) and not interpreting()
+    if interpreting() or min(n, m, depth) < 256:
+        return False
+    return n * m * (depth + 600) > _WORK_A_POINT * (n + m)
 
 
 class _Pool(Candidates):

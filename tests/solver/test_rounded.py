@@ -6,6 +6,7 @@ import torch
 from scipy.spatial.distance import cdist
 
 import qwd
+from qwd import memory
 from qwd.solver import levels, rounded, solve
 from qwd.solver.euclidean import FloatBlasCosts
 
@@ -73,6 +74,15 @@ def test_a_copy_far_within_one_level(outcomes, certified, noise):
     result = qwd.transport(x, y := x[::-1] + noise)
     assert outcomes == [True]
     assert certified(result, cdist(x, y)) == pytest.approx(noise * 432**0.5, rel=1e-6, abs=0)
+
+
+def test_mapped_sets_within_a_budget(outcomes, tmp_path):
+    x, y = dithered(500, 0), dithered(400, 1)
+    np.save(tmp_path / "x.npy", x)
+    mapped = np.load(tmp_path / "x.npy", mmap_mode="r")
+    value = qwd.distance(mapped, y, memory=memory.resident() + 300_000_000)
+    assert outcomes == [True]
+    assert value == pytest.approx(qwd.transport_from_costs(cdist(x, y)).distance, rel=1e-12)
 
 
 def test_errors_bound_the_rounded_costs():
