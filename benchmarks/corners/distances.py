@@ -156,6 +156,16 @@ def matrix_cases() -> Iterator[Case]:
         counts = np.ceil(1000 * uniform(2, 2, size) ** 2)
         return cdist(normal(0, size, 3), normal(1, size, 3)), *counts
 
+    def bells(scale: int) -> tuple[np.ndarray, ...]:
+        t = np.linspace(0, 1, 300 * scale)
+        return (t[:, None] - t) ** 2, *np.exp(-(((t - [[0.2], [0.6]]) / [[0.1], [0.2]]) ** 2))
+
+    def forbidding(scale: int) -> tuple[np.ndarray, ...]:
+        costs, chance = uniform(0, 2, 400 * scale, 400 * scale)
+        return np.where(chance < 0.05, costs, 1e6), *(1 + uniform(1, 2, 400 * scale))
+
+    yield on_costs("bell curves on a line, squared, 300", bells)
+    yield on_costs("95% of the pairs forbidden, 400", forbidding)
     yield on_costs("weighted, 64 x 64", histograms)
     yield on_costs(
         "weighted, random, 200", lambda s: (uniform(0, 200 * s, 200 * s), *uniform(1, 2, 200 * s))

@@ -41,7 +41,8 @@ def optimise_dense(
             if solution := paths.solve(a, b, 0 * means if alike else means, budget):
                 return solution
     g = annealed(costs, a, b)
-    if (matching or nodes <= 600) and (solution := paths.solve(a, b, g, 100 * nodes)):
+    budget = (100 if matching else 20) * nodes
+    if (matching or nodes <= 600) and (solution := paths.solve(a, b, g, budget)):
         return solution
     del paths
     return _by_simplex(costs, a, b, g, None)

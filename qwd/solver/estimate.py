@@ -12,13 +12,13 @@ from enum import Enum, auto
 import numpy as np
 
 from .candidates import Pairs
-from .euclidean import DirectCosts
 from .masses import whole_masses
 from .smoothing import COARSE, COLD, smooth
 from .submatrix import Submatrix
 
 RoughSolver = Callable[[Submatrix, np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
 
+_LANDMARKS = 16
 _PROBES = 32
 _THIN_CANDIDATES = 32
 _THINNINGS = (256, 64, 16, 4)
@@ -38,15 +38,13 @@ def estimate_potentials(
     """Extend the potentials that `solve` finds for a sample."""
     n, m = costs.shape
     generator = np.random.default_rng(0)
-    source = costs.source
-    few_dimensions = isinstance(source, DirectCosts)
-    if isinstance(source, DirectCosts):
+    if cheap := costs.is_cheap():
         # One point of every few neighbours stands for a set far better than a random sample.
-        orders = _neighbourly(source.x[costs.rows]), _neighbourly(source.y[costs.columns])
+        orders = _neighbourly(costs, generator), _neighbourly(costs.transposed(), generator)
     else:
         orders = generator.permutation(n), generator.permutation(m)
     # A thinner sample is cheaper, but risks a second sweep.
-    share = 4 if n <= 8000 or few_dimensions else 6
+    share = 4 if n <= 8000 or cheap else 6
     rows, sample_a = _sample(a, n // share, orders[0])
     columns, sample_b = _sample(b, max(m // share, min(n // share, 256)), orders[1])
     f, g = solve(costs.take(rows, columns), *whole_masses(sample_a, sample_b))
@@ -56,7 +54,7 @@ def estimate_potentials(
         nearest, lengths = costs.take(rows).transposed().scan(f, count)
         g = (lengths - f[nearest]).mean(axis=1)
     texture = _texture(costs, g, generator) if m > 16 * _THIN_CANDIDATES else Texture.DISTINCT
-    if texture is Texture.CROWDED and not few_dimensions:  # it would blur a sample of neighbours
+    if texture is Texture.CROWDED and not cheap:  # it would blur a sample of neighbours
         g = _anneal(costs, a, b, g, generator)
     return g, texture
 
@@ -87,10 +85,15 @@ def _sample(masses: np.ndarray, count: int, order: np.ndarray) -> tuple[np.ndarr
     return chosen, times.astype(float)
 
 
-def _neighbourly(points: np.ndarray) -> np.ndarray:
-    """The order of a k-d tree's leaves: each part is halved across its widest axis."""
-    count = len(points)
-    order, points = np.arange(count), points.astype(float)
+def _neighbourly(costs: Submatrix, generator: np.random.Generator) -> np.ndarray:
+    """The rows as the leaves of a k-d tree, in which each part is halved across its widest axis.
+
+    A row's coordinates are its costs to a few columns, but for what its potential makes up for.
+    """
+    count, m = costs.shape
+    landmarks = np.sort(generator.choice(m, min(m, _LANDMARKS), replace=False))
+    order, points = np.arange(count), costs.take(columns=landmarks).dense()
+    points = points - points.mean(axis=1, keepdims=True)
     for level in range(count.bit_length() - 1):
         part = (np.arange(count) << level) // count
         starts, placed = part.searchsorted(np.arange(1 << level)), points[order]

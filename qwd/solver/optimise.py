@@ -10,7 +10,6 @@ from .candidates import Candidates, Pairs
 from .closed_forms import from_one_point
 from .dense import optimise_dense
 from .estimate import Texture, estimate_potentials
-from .euclidean import DirectCosts
 from .jit import interpreting
 from .masses import crumbs, is_assignment, north_west_corner
 from .simplex import Simplex
@@ -44,8 +43,7 @@ class Effort:
 def is_dense(costs: Submatrix) -> bool:
     """Whether to solve on the whole matrix. A pool pays soonest in many dimensions."""
     n, m = costs.shape
-    many_dimensions = costs.source.unit and not isinstance(costs.source, DirectCosts)
-    most = _MOST_DENSE_PAIRS * (1 if many_dimensions else 3)
+    most = _MOST_DENSE_PAIRS * (3 if costs.is_cheap() else 1)
     return interpreting() or min(n, m) == 1 or n * m <= most
 
 
@@ -75,15 +73,15 @@ def optimise_on(
     pool: Candidates, a: np.ndarray, b: np.ndarray, g: np.ndarray, texture: Texture, effort: Effort
 ) -> Solution:
     """Fill an empty pool under the potentials `g`, and extend it until its optimum is proved."""
-    # In few dimensions costs are cheap, and nearly tie along rays: a precise start pays.
-    costs, few_dimensions = pool.costs, isinstance(pool.costs.source, DirectCosts)
-    hasty = effort.rough and not few_dimensions
+    # In few dimensions pairs nearly tie along rays. Where costs are cheap, a precise start pays.
+    costs, cheap = pool.costs, pool.costs.is_cheap()
+    hasty = effort.rough and not cheap
     bounds = _Bounds(pool, a, b, shown=not effort.rough)
     bounds.sweep(pool, g)
     if effort.scale:
         simplex = Simplex(a, b, pool.pairs.minima(g), g, effort.scale)
     else:
-        simplex = _head_start(pool.pairs, a, b, g, texture, patient=few_dimensions)
+        simplex = _head_start(pool.pairs, a, b, g, texture, patient=cheap)
 
     stranded = total = int(a.sum())
     patience = 0 if hasty else _JUMPS_BEFORE_A_SWEEP

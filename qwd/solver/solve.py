@@ -1,7 +1,7 @@
 """From points or costs and their weights to a certified `Transport`."""
 
 import math
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from .costs import Costs, StoredCosts
 from .dense import optimise_dense
 from .duplicates import Groups
 from .masses import checked_weights, real_array, whole_masses
+from .matrices import in_order, lower_walls
 from .optimise import Effort, optimise
 from .paths import augment
 from .pivots import improve
@@ -62,6 +63,12 @@ def transport_from_costs(
     masses = _masses(weights_x, weights_y, n, m)
     with _kernels(n, m, 0, _DEFAULTS):
         groups = Groups.find(masses[0], None), Groups.find(masses[1], None)
+        if method == "auto" and (lowered := lower_walls(matrix)) is not None:
+            with suppress(SolverError):
+                result = _solve(StoredCosts(lowered), *groups, method, _DEFAULTS)
+                if np.array_equal(result.costs, matrix[result.rows, result.columns]):
+                    return result
+            del lowered
         return _solve(StoredCosts(matrix), *groups, method, _DEFAULTS)
 
 
@@ -226,6 +233,8 @@ def _optimise_to_precision(
     costs: Submatrix, a: np.ndarray, b: np.ndarray, resources: Resources
 ) -> Solution:
     """Solve again on a finer grid while the answer is lost in the digits of the potentials."""
+    if (ordered := in_order(costs, a, b)) and ordered.size and _is_precise(ordered):
+        return ordered
     solution, scale = optimise_rounded(costs, a, b, resources), math.inf
     if solution and _is_precise(solution):
         return solution
