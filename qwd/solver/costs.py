@@ -19,6 +19,7 @@ class Costs(ABC):
     unit: float  # a cost is unit · √entry of a tile; if 0, the entry itself
     dtype: np.dtype
     nanoseconds: float  # roughly what one entry takes one core
+    cheap: bool  # whether these are a given matrix, or distances in few dimensions
     most_threads: int | None = None
     storable = True  # whether this process computes the tiles, and so could keep them
 
@@ -99,6 +100,7 @@ class StoredCosts(Costs):
     def __init__(self, matrix: np.ndarray, unit: float = 0.0, flipped: bool = False) -> None:
         self.matrix, self.unit, self.flipped, self.dtype = matrix, unit, flipped, matrix.dtype
         self.shape = (matrix.shape[int(flipped)], matrix.shape[int(not flipped)])
+        self.cheap = not unit
 
     def is_plain(self) -> bool:
         """Whether `matrix` holds the very costs, in the form that the kernels are compiled for."""

@@ -38,7 +38,7 @@ def estimate_potentials(
     """Extend the potentials that `solve` finds for a sample."""
     n, m = costs.shape
     generator = np.random.default_rng(0)
-    if cheap := costs.is_cheap():
+    if cheap := costs.source.cheap:
         # One point of every few neighbours stands for a set far better than a random sample.
         orders = _neighbourly(costs, generator), _neighbourly(costs.transposed(), generator)
     else:

@@ -54,7 +54,7 @@ class PointCosts(Costs):
 
     def __init__(self, x: np.ndarray, y: np.ndarray, unit: float) -> None:
         self.x, self.y, self.unit, self.depth = x, y, unit, x.shape[1]
-        self.shape = (len(x), len(y))
+        self.shape, self.cheap = (len(x), len(y)), self.depth <= _FEW_DIMENSIONS
         narrow = x.dtype == np.uint8 and self.depth <= _MOST_UINT32_DEPTH
         self.dtype = np.dtype(np.uint32 if narrow else np.float64)
 

@@ -43,7 +43,7 @@ class Effort:
 def is_dense(costs: Submatrix) -> bool:
     """Whether to solve on the whole matrix. A pool pays soonest in many dimensions."""
     n, m = costs.shape
-    most = _MOST_DENSE_PAIRS * (3 if costs.is_cheap() else 1)
+    most = _MOST_DENSE_PAIRS * (3 if costs.source.cheap else 1)
     return interpreting() or min(n, m) == 1 or n * m <= most
 
 
@@ -74,7 +74,7 @@ def optimise_on(
 ) -> Solution:
     """Fill an empty pool under the potentials `g`, and extend it until its optimum is proved."""
     # In few dimensions pairs nearly tie along rays. Where costs are cheap, a precise start pays.
-    costs, cheap = pool.costs, pool.costs.is_cheap()
+    costs, cheap = pool.costs, pool.costs.source.cheap
     hasty = effort.rough and not cheap
     bounds = _Bounds(pool, a, b, shown=not effort.rough)
     bounds.sweep(pool, g)

@@ -16,13 +16,13 @@ from .costs import Costs, StoredCosts
 from .dense import optimise_dense
 from .duplicates import Groups
 from .masses import checked_weights, real_array, whole_masses
-from .matrices import in_order, lower_walls
 from .optimise import Effort, optimise
 from .paths import augment
 from .pivots import improve
 from .resources import Resources, fit_to_memory
 from .result import Transport
 from .rounded import optimise_rounded
+from .short_cuts import in_order, lower_walls
 from .solution import Solution
 from .submatrix import Submatrix
 
@@ -233,12 +233,12 @@ def _optimise_to_precision(
     costs: Submatrix, a: np.ndarray, b: np.ndarray, resources: Resources
 ) -> Solution:
     """Solve again on a finer grid while the answer is lost in the digits of the potentials."""
-    if (ordered := in_order(costs, a, b)) and ordered.size and _is_precise(ordered):
-        return ordered
     solution, scale = optimise_rounded(costs, a, b, resources), math.inf
     if solution and _is_precise(solution):
         return solution
     costs, candidates = fit_to_memory(costs, resources)
+    if (ordered := in_order(costs, a, b)) and ordered.size and _is_precise(ordered):
+        return ordered
     solution = solution or optimise(costs, a, b, Effort(candidates))
     while not _is_precise(solution) and solution.size < scale / 2:
         scale = solution.size

@@ -6,7 +6,6 @@ import numpy as np
 
 from ..terminal import Progress
 from .costs import Costs, StoredCosts
-from .euclidean import DirectCosts
 from .jit import interpreting
 from .threads import Tally
 
@@ -32,10 +31,6 @@ class Submatrix:
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.rows), len(self.columns)
-
-    def is_cheap(self) -> bool:
-        """Whether these are a given matrix, or distances in few dimensions."""
-        return not self.source.unit or isinstance(self.source, DirectCosts)
 
     def take(
         self, rows: np.ndarray | slice = _ALL, columns: np.ndarray | slice = _ALL

@@ -24,13 +24,21 @@ def on_a_line(cost):
 
 
 @pytest.mark.parametrize(
-    "cost", [lambda x, y: (x - y) ** 2, np.multiply, lambda x, y: (x - y) ** 4]
+    "cost",
+    [lambda x, y: (x - y) ** 2, np.multiply, lambda x, y: (x - y) ** 4, lambda x, y: abs(x - y)],
 )
 def test_convex_costs_on_a_line_need_no_search(searches, certified, pot, cost):
     costs, a, b = on_a_line(cost)
     assert certified(qwd.transport_from_costs(costs, a, b), costs, a, b) == pytest.approx(
         pot(costs, a, b), rel=1e-11
     )
+    assert not searches
+
+
+def test_greys_among_colours_need_no_search(searches):
+    x, y = np.random.default_rng(0).random((2, 1500, 1)) ** [[[1]], [[2]]]
+    value = qwd.distance(np.tile(x, 3), np.tile(y[:1001], 3))
+    assert value == pytest.approx(3**0.5 * qwd.distance(x, y[:1001]), rel=1e-11)
     assert not searches
 
 
