@@ -100,6 +100,7 @@ def timed_run(*arguments: object) -> tuple[float, dict, str]:
 
 
 def longest_wait_after_ctrl_c(files: list[Path], seconds: float) -> float:
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     waits = []
     for share in (0.15, 0.4, 0.85, 0.9):
         with subprocess.Popen(

@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from ..harness import duration, header, measure, parser, row
 
 AREAS = ("distances", "sets", "programs", "networks")
+TURNS = 3
 
 
 def warm(job):
@@ -17,15 +18,19 @@ def warm(job):
 
 
 def time_case(case, usual_only):
-    ours, *peers = map(warm, case.prepare(1))
-    best = min(peers)
+    our_job, *peer_jobs = case.prepare(1)
+    ours, *peers = map(warm, (our_job, *peer_jobs))
+    winner = peers.index(best := min(peers))
+    for _ in range(TURNS - 1 if max(ours, best) < 3 else 0):  # the machine's speed drifts
+        ours, best = min(ours, warm(our_job)), min(best, warm(peer_jobs[winner]))
     tenfold = ["", ""]
     if case.growth and not usual_only:
         our_job, *peer_jobs = case.prepare(10)
         large = warm(our_job)
+        large = min(large, warm(our_job)) if large < 1 else large
         growth = f"{large / ours:.3g} / {case.growth:.3g}"
         if large / ours > 1.2 * case.growth:  # is that the problem's doing, or ours?
-            growth += f" (peer: {warm(peer_jobs[peers.index(best)]) / best:.3g})"
+            growth += f" (peer: {warm(peer_jobs[winner]) / best:.3g})"
         tenfold = [duration(large), growth]
     row(case.job, duration(ours), case.peer, duration(best), f"{best / ours:.1f}x", *tenfold)
 

@@ -49,9 +49,8 @@ def upright_rgb(image: Image.Image, decoded: np.ndarray | None = None) -> Pictur
         picture = to_rgb(pixels)
     if (turn := _UPRIGHT.get(_orientation(image))) is None:
         return picture
-    return (Image.fromarray(picture) if isinstance(picture, np.ndarray) else picture).transpose(
-        turn
-    )
+    stored = Image.fromarray(picture) if isinstance(picture, np.ndarray) else picture
+    return stored.transpose(turn)
 
 
 def _channels(image: Image.Image) -> np.ndarray:

@@ -41,7 +41,7 @@ def optimise_dense(
             if solution := paths.solve(a, b, 0 * means if alike else means, budget):
                 return solution
     g = annealed(costs, a, b)
-    budget = (100 if matching else 20) * nodes
+    budget = 100 * nodes if matching else 10 * nodes + 7000
     if (matching or nodes <= 600) and (solution := paths.solve(a, b, g, budget)):
         return solution
     del paths

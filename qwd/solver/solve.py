@@ -1,6 +1,5 @@
-"""From points or costs and their weights to a certified `Transport`."""
+"""The solver's entry points: they check costs and weights, and choose how the loops run."""
 
-import math
 from contextlib import AbstractContextManager, suppress
 from typing import Any
 
@@ -9,26 +8,22 @@ from numpy.typing import ArrayLike
 
 from ..errors import InputError, SolverError
 from ..terminal import Progress
-from . import jit, references
+from . import jit
 from .backends import point_costs, within_range
+from .certify import MOST_RELATIVE_GAP, certified, solve_groups
 from .closed_forms import line_distance, on_a_line
-from .costs import Costs, StoredCosts
+from .costs import StoredCosts
 from .dense import optimise_dense
 from .duplicates import Groups
 from .masses import checked_weights, real_array, whole_masses
-from .optimise import Effort, optimise
 from .paths import augment
 from .pivots import improve
-from .resources import Resources, fit_to_memory
+from .resources import Resources
 from .result import Transport
-from .rounded import optimise_rounded
-from .short_cuts import in_order, lower_walls
-from .solution import Solution
+from .short_cuts import lower_walls
 from .submatrix import Submatrix
 
-_MOST_RELATIVE_GAP = 1e-9
 _LARGEST_COST = 1e300
-_NEGLIGIBLE = 1e-305  # below it floats lose digits
 _DEFAULTS = Resources()
 
 
@@ -65,11 +60,11 @@ def transport_from_costs(
         groups = Groups.find(masses[0], None), Groups.find(masses[1], None)
         if method == "auto" and (lowered := lower_walls(matrix)) is not None:
             with suppress(SolverError):
-                result = _solve(StoredCosts(lowered), *groups, method, _DEFAULTS)
+                result = solve_groups(StoredCosts(lowered), *groups, method, _DEFAULTS)
                 if np.array_equal(result.costs, matrix[result.rows, result.columns]):
                     return result
             del lowered
-        return _solve(StoredCosts(matrix), *groups, method, _DEFAULTS)
+        return solve_groups(StoredCosts(matrix), *groups, method, _DEFAULTS)
 
 
 def transport_points(
@@ -93,12 +88,12 @@ def transport_points(
         line = on_a_line(*_line_problem(x, y, masses, unit, resources))
         if line.reach() <= 1e6 * line.size:  # or else the answer is lost in the potentials' digits
             groups = Groups.singles(masses[0]), Groups.singles(masses[1])
-            return _certified(line, line.f, line.g, *groups, method)
+            return certified(line, line.f, line.g, *groups, method)
     with _kernels(n, m, depth, resources), point_costs(x, y, unit, resources) as source:
         # References get the problem as it is, and a set of one has nothing to gain.
         merged = (x, y) if method == "auto" and min(n, m) > 1 else (None, None)
         groups = Groups.find(masses[0], merged[0]), Groups.find(masses[1], merged[1])
-        return _solve(source, *groups, method, resources)
+        return solve_groups(source, *groups, method, resources)
 
 
 def distance_points(
@@ -137,7 +132,7 @@ def least_cost(costs: np.ndarray, a: np.ndarray, b: np.ndarray) -> float:
     It skips the checks and choices of `transport_from_costs`, which would double its time.
     """
     solution = optimise_dense(costs, a, b, None)
-    if solution.gap <= _MOST_RELATIVE_GAP * solution.size:
+    if solution.gap <= MOST_RELATIVE_GAP * solution.size:
         return solution.distance()
     return transport_from_costs(costs, a, b).distance
 
@@ -191,73 +186,3 @@ def _kernels(n: int, m: int, depth: int, resources: Resources) -> AbstractContex
     seconds = search + (n + m) * depth * 2e-9 + n * m * (5e-8 + depth * 1e-11)
     worthwhile = jit.worth_interpreting(seconds, augment, improve)
     return jit.running(interpreted=worthwhile and resources.allows_interpreting(n * m))
-
-
-def _solve(source: Costs, x: Groups, y: Groups, method: str, resources: Resources) -> Transport:
-    with Progress("Computing costs") as progress:
-        costs = Submatrix(source, x.leaders, y.leaders, progress)
-        if method == "auto":
-            solution = _optimise_to_precision(costs, x.masses, y.masses, resources)
-        else:
-            solution = references.solve_reference(method, costs, x.masses, y.masses, resources)
-        zeros = np.zeros(len(x.leaders)), np.zeros(len(y.leaders))
-        if solution.size == 0 and (source.unit or costs.transform(zeros[1]).min() >= 0):
-            plan = solution.rows, solution.columns, solution.masses, solution.costs
-            solution = Solution(*plan, *zeros)
-        f, g = solution.f, solution.g
-        if costs.shape != source.shape:
-            f, g = _potentials_of_all(Submatrix.whole(source, progress), x, y, solution)
-    return _certified(solution, f, g, x, y, method)
-
-
-def _certified(
-    solution: Solution, f: np.ndarray, g: np.ndarray, x: Groups, y: Groups, method: str
-) -> Transport:
-    """The result for all the points, whose potentials are f and g, if the gap is small enough."""
-    distance, gap = solution.distance(), max(solution.gap, 0.0)
-    if not gap <= _MOST_RELATIVE_GAP * solution.size + _NEGLIGIBLE:
-        advice = "The costs in use span too many orders of magnitude for float64."
-        raise SolverError(
-            f"The optimum lies between {distance - gap!r} and {distance!r}, which is not close "
-            f"enough to certify. {advice if method == 'auto' else 'Use the default method.'}"
-        )
-    total = x.masses.sum()
-    entries, rows, masses = x.share_out(solution.rows, solution.masses)
-    parts, columns, masses = y.share_out(solution.columns[entries], masses)
-    weights = x.point_masses / total, y.point_masses / total
-    plan = rows[parts], columns, masses / total, solution.costs[entries][parts]
-    return Transport(distance, distance - gap, f, g, *weights, *plan)
-
-
-def _optimise_to_precision(
-    costs: Submatrix, a: np.ndarray, b: np.ndarray, resources: Resources
-) -> Solution:
-    """Solve again on a finer grid while the answer is lost in the digits of the potentials."""
-    solution, scale = optimise_rounded(costs, a, b, resources), math.inf
-    if solution and _is_precise(solution):
-        return solution
-    costs, candidates = fit_to_memory(costs, resources)
-    if (ordered := in_order(costs, a, b)) and ordered.size and _is_precise(ordered):
-        return ordered
-    solution = solution or optimise(costs, a, b, Effort(candidates))
-    while not _is_precise(solution) and solution.size < scale / 2:
-        scale = solution.size
-        solution = optimise(costs, a, b, Effort(candidates, scale))
-    return solution
-
-
-def _is_precise(solution: Solution) -> bool:
-    size = solution.size
-    return not size or (solution.reach() < 1e4 * size and solution.gap < 1e-11 * size)
-
-
-def _potentials_of_all(
-    costs: Submatrix, x: Groups, y: Groups, solution: Solution
-) -> tuple[np.ndarray, np.ndarray]:
-    """Equal points share a potential, and a point without mass gets the largest feasible one."""
-    f, g = solution.f[x.of_point], solution.g[y.of_point]
-    if len(rows := np.flatnonzero(x.of_point < 0)):
-        f[rows] = costs.take(rows, y.leaders).transform(solution.g)
-    if len(columns := np.flatnonzero(y.of_point < 0)):
-        g[columns] = costs.transposed().take(columns).transform(f)
-    return f, g

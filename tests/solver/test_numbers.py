@@ -10,7 +10,7 @@ from scipy.linalg import block_diag
 from scipy.spatial.distance import cdist
 
 import qwd
-from qwd.solver import optimise, solve
+from qwd.solver import certify, optimise
 from qwd.solver.solution import Solution
 
 
@@ -190,7 +190,7 @@ def test_a_plan_that_is_not_optimal_is_never_returned(rng, monkeypatch):
         plan = solution.rows, columns, solution.masses, costs.pairs(solution.rows, columns)
         return Solution(*plan, solution.f, solution.g)
 
-    monkeypatch.setattr(solve, "optimise", dearer)
+    monkeypatch.setattr(certify, "optimise", dearer)
     with pytest.raises(qwd.SolverError, match="not close enough"):
         qwd.distance(noise(rng, 9), noise(rng, 9))
 

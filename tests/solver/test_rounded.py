@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 
 import qwd
 from qwd import memory
-from qwd.solver import levels, rounded, solve
+from qwd.solver import certify, levels, rounded
 from qwd.solver.euclidean import FloatBlasCosts
 
 
@@ -22,7 +22,7 @@ def outcomes(monkeypatch):
         return solution
 
     monkeypatch.setattr(rounded, "_WORK_A_POINT", 0)
-    monkeypatch.setattr(solve, "optimise_rounded", watched)
+    monkeypatch.setattr(certify, "optimise_rounded", watched)
     return solved
 
 

@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 
 import qwd
-from qwd.solver import solve
+from qwd.solver import certify
 
 
 @pytest.fixture
 def searches(monkeypatch):
     """The largest cost of each matrix that is searched."""
-    seen, optimise = [], solve.optimise
+    seen, optimise = [], certify.optimise
     monkeypatch.setattr(
-        solve, "optimise", lambda c, *rest: seen.append(c.dense().max()) or optimise(c, *rest)
+        certify, "optimise", lambda c, *rest: seen.append(c.dense().max()) or optimise(c, *rest)
     )
     return seen
 
