@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from .images import PointSet, load_points, parse_size
 from .images.options import Size
-from .solver import Resources, Transport, check_method, distance_points, transport_points
+from .solver import Resources, Transport, check_method, distance_on_line, is_line, transport_points
 from .verification import fingerprint
 
 
@@ -54,15 +54,9 @@ def distance(
     resources = Resources.checked(device, memory, client)
     reading = reading_options(size, value_range, layout, skip_unreadable)
     x, y = read_sets(x, y, reading, method, resources)
-    return distance_points(
-        x.points,
-        y.points,
-        weights_x,
-        weights_y,
-        unit=1 / x.divisor,
-        method=method,
-        resources=resources,
-    )
+    if is_line(x.points, method, resources):
+        return distance_on_line(x.points, y.points, weights_x, weights_y, 1 / x.divisor, resources)
+    return solve_sets(x, y, weights_x, weights_y, method=method, resources=resources).distance
 
 
 def transport(

@@ -10,7 +10,7 @@ from .translate import translate
 
 app = App(
     "Train the Wasserstein quaternion GAN, and check its critic against the exact QWD.",
-    *(train, sample, validate, evaluate, experiment, translate),
+    [train, sample, validate, evaluate, experiment, translate],
 )
 
 

@@ -8,7 +8,7 @@ from .duality import duality
 
 app = App(
     "The exact, certified quaternion Wasserstein distance between sets of colour images.",
-    *(compare, distance, verify, duality, demo),
+    [compare, distance, verify, duality, demo],
 )
 
 

@@ -43,7 +43,7 @@ def check_output(path: Path | None, *inputs: Path) -> None:
 class App(click.Group):
     """Commands that are listed in the order given, and that exit with 130 on Ctrl-C."""
 
-    def __init__(self, description: str, *commands: click.Command) -> None:
+    def __init__(self, description: str, commands: list[click.Command]) -> None:
         settings = {"help_option_names": ["-h", "--help"], "show_default": True}
         super().__init__(commands=commands, help=description, context_settings=settings)
 

@@ -16,7 +16,7 @@ Indices = NDArray[np.intp]
 _DENSE_ENOUGH = 30  # one entry in so many
 _ALWAYS_DENSE = 4096
 _NEVER_DENSE = 400_000  # beyond, BLAS wakes threads that spin and take a core from HiGHS
-_WORTH_SCIPY = 1_000_000, 10_000  # entries, before and after it has been imported
+_WORTH_LOADED_SCIPY, _WORTH_IMPORTING = 10_000, 1_000_000  # entries
 _TERMS_AT_ONCE = 4096  # each may be thousands of digits long
 
 
@@ -65,9 +65,8 @@ class Matrix:
         return np.searchsorted(self.columns, np.arange(self.shape[1] + 1))
 
     def __matmul__(self, vector: Array) -> Array:
-        if len(self.values) > _WORTH_SCIPY[int("scipy.sparse" in sys.modules)] and not is_exact(
-            self.values
-        ):
+        worth_scipy = _WORTH_LOADED_SCIPY if "scipy.sparse" in sys.modules else _WORTH_IMPORTING
+        if len(self.values) > worth_scipy and not is_exact(self.values):
             return self._in_scipy @ vector
         if vector.ndim == 2:
             return np.array([self @ column for column in vector.T]).T

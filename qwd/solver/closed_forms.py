@@ -25,7 +25,7 @@ def on_a_line(x: np.ndarray, y: np.ndarray, a: np.ndarray, b: np.ndarray, unit: 
 
 def line_distance(x: np.ndarray, y: np.ndarray, a: np.ndarray, b: np.ndarray, unit: float) -> float:
     """The cost of `on_a_line`, which needs neither the points' identities nor potentials."""
-    (x, a), (y, b) = _in_order(x, a), _in_order(y, b)
+    (x, a), (y, b) = _sorted(x, a), _sorted(y, b)
     rows, columns, moved = north_west_corner(a, b)
     costs = np.subtract(x.take(rows), y.take(columns), dtype=float)
     np.abs(costs, out=costs)
@@ -34,7 +34,7 @@ def line_distance(x: np.ndarray, y: np.ndarray, a: np.ndarray, b: np.ndarray, un
     return total(costs)
 
 
-def _in_order(places: np.ndarray, masses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _sorted(places: np.ndarray, masses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     if masses.min() == masses.max():
         return np.sort(places), masses
     order = np.argsort(places)

@@ -7,8 +7,10 @@ import numpy as np
 
 from ..memory import release
 from ..processors import cores
+from ..terminal import Progress
 from .euclidean import PointCosts, blocks, euclidean_costs, read_only
 from .jit import kernel, reordered
+from .submatrix import Submatrix
 from .threads import in_stripes
 
 _SAMPLE = 64  # members of each set, whose range the levels cover
@@ -72,8 +74,7 @@ class Grid:
 
 
 def _distances(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    source = euclidean_costs(x, y, 1.0)
-    return source.from_entries(source.entries(np.arange(len(x)), np.arange(len(y)), int))
+    return Submatrix.whole(euclidean_costs(x, y, 1.0), Progress("Sampling")).dense()
 
 
 def true_costs(source: PointCosts, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:

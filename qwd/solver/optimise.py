@@ -20,6 +20,7 @@ from .submatrix import Submatrix
 LEAST_CANDIDATES = 64
 _MOST_DENSE_PAIRS = 450_000
 _LEAST_TO_SAMPLE = 400
+_AUCTION_PASSES, _PATIENT_PASSES = 30, 120
 _SLACK_JUMP = 32
 _JUMPS_BEFORE_A_SWEEP = 2
 
@@ -121,7 +122,8 @@ def _head_start(
 ) -> Simplex:
     """A simplex that starts near the optimum, by the heuristic that suits the masses."""
     spread = pool.spread(g)
-    if is_assignment(a, b) and (sale := auction(pool, g, spread, 120 if patient else 30)):
+    passes = _PATIENT_PASSES if patient else _AUCTION_PASSES
+    if is_assignment(a, b) and (sale := auction(pool, g, spread, passes)):
         places, g = sale
         simplex = Simplex(a, b, pool.minima(g), g, 4 * spread)
         simplex.start_from(pool.columns[places], pool.costs[places])

@@ -84,7 +84,7 @@ def transport_points(
     """
     masses = _masses(weights_x, weights_y, len(x), len(y))
     (n, depth), m = x.shape, len(y)
-    if _is_line(x, method, resources):
+    if is_line(x, method, resources):
         line = on_a_line(*_line_problem(x, y, masses, unit, resources))
         if line.reach() <= 1e6 * line.size:  # or else the answer is lost in the potentials' digits
             groups = Groups.singles(masses[0]), Groups.singles(masses[1])
@@ -96,25 +96,21 @@ def transport_points(
         return solve_groups(source, *groups, method, resources)
 
 
-def distance_points(
+def distance_on_line(
     x: np.ndarray,
     y: np.ndarray,
     weights_x: ArrayLike | None,
     weights_y: ArrayLike | None,
-    *,
     unit: float,
-    method: str,
     resources: Resources,
 ) -> float:
-    """The distance of `transport_points`. On a line, keeping the order is its own proof."""
-    if _is_line(x, method, resources):
-        masses = _masses(weights_x, weights_y, len(x), len(y))
-        return line_distance(*_line_problem(x, y, masses, unit, resources))
-    options: dict[str, Any] = {"unit": unit, "method": method, "resources": resources}
-    return transport_points(x, y, weights_x, weights_y, **options).distance
+    """The distance alone where `is_line` holds: keeping the order is its own proof."""
+    masses = _masses(weights_x, weights_y, len(x), len(y))
+    return line_distance(*_line_problem(x, y, masses, unit, resources))
 
 
-def _is_line(x: np.ndarray, method: str, resources: Resources) -> bool:
+def is_line(x: np.ndarray, method: str, resources: Resources) -> bool:
+    """Whether these points are solved by sorting."""
     return x.shape[1] == 1 and method == "auto" and resources.is_local()
 
 

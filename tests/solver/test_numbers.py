@@ -10,7 +10,7 @@ from scipy.linalg import block_diag
 from scipy.spatial.distance import cdist
 
 import qwd
-from qwd.solver import certify, optimise
+from qwd.solver import certify, optimise, solve
 from qwd.solver.solution import Solution
 
 
@@ -232,3 +232,10 @@ def test_a_matrix_of_costs_is_left_as_it_was(rng, certified, writeable):
 def test_a_large_shifted_cloud_in_the_plane(rng, certified):
     x, y = rng.normal(size=(1500, 2)), rng.normal(size=(1201, 2)) + 1
     certified(qwd.transport(x, y), np.linalg.norm(x[:, None] - y, axis=2))
+
+
+def test_a_quick_solve_without_a_proof_gives_way_to_the_general_solver(rng, pot, monkeypatch):
+    costs, ones, diagonal = rng.random((9, 9)), np.ones(9, int), np.arange(9)
+    unproved = Solution(diagonal, diagonal, ones, costs.diagonal(), np.zeros(9), np.zeros(9))
+    monkeypatch.setattr(solve, "optimise_dense", lambda *_: unproved)
+    assert solve.least_cost(costs, ones, ones) == pytest.approx(pot(costs), rel=1e-12)
