@@ -122,7 +122,7 @@ class Quaternion:
         self.array[_whole_quaternions(index)] = _parts(value)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Floats:
-        return np.array(self.array, dtype=dtype, copy=copy)
+        return np.array(self.array, dtype=dtype, copy=copy).view(_Parts)
 
     def __bool__(self) -> bool:
         return bool(self != 0)
@@ -237,9 +237,29 @@ class Quaternion:
 Operand = Quaternion | ArrayLike
 
 
+class _Parts(np.ndarray):
+    """What `np.asanyarray(q)` gives: `q.array`, except that it cannot be a factor.
+
+    SciPy reads `sparse * q` that way, and has no hook that would leave the product to q.
+    """
+
+    __array_priority__ = -1  # so that `np.stack` and the like return plain arrays
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        if ufunc is np.multiply and method == "__call__":
+            raise InputError(
+                "This product would take a quaternion's four parts for real numbers. For a sparse "
+                "A, write q * A in place of A * q. To multiply the parts, use q.array."
+            )
+        if "out" in options:
+            options["out"] = tuple(map(np.asarray, options["out"]))
+        plain = (np.asarray(one) if isinstance(one, _Parts) else one for one in inputs)
+        return getattr(ufunc, method)(*plain, **options)
+
+
 def _real_array(values: Any, subject: str) -> Floats:
     try:
-        array = np.asarray(values)
+        array = np.asarray(values.toarray() if hasattr(values, "toarray") else values)
         if array.dtype.kind in "biuf" or (array.dtype.kind == "O" and values is not None):
             return array if array.dtype == np.float32 else array.astype(np.float64, copy=False)
     except (TypeError, ValueError) as error:

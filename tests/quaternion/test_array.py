@@ -1,3 +1,5 @@
+import itertools
+import operator
 import subprocess
 import sys
 
@@ -67,6 +69,39 @@ def test_scipy_never_takes_quaternions_for_real_numbers(kind, family, shape):
     matrix, q = getattr(sparse, f"{kind}_{family}")(np.ones((4, 4))), random(*shape)
     with pytest.raises(AttributeError, match=r"Quaternion\(A @ q.array\)"):
         matrix @ q
+
+
+@pytest.mark.parametrize("kind", ["csr", "csc", "coo", "lil", "dok", "dia", "bsr"])
+@pytest.mark.parametrize("family", ["array", "matrix"])
+@pytest.mark.parametrize(
+    "name", ["add", "sub", "mul", "imul", "truediv", "eq", "ne", "le", "lt", "ge", "gt"]
+)
+def test_a_sparse_operand_acts_as_a_dense_one_or_is_refused(kind, family, name):
+    apply = getattr(operator, name)
+    for size, shape in itertools.product([(4, 4), (1, 4), (1, 1)], [(), (1,), (4,), (4, 4), None]):
+        dense = np.arange(1.0, 1 + np.prod(size)).reshape(size)
+        matrix = getattr(sparse, f"{kind}_{family}")(dense)
+        q = Quaternion.from_real(dense) if shape is None else random(*shape)
+        np.testing.assert_array_equal(apply(q, matrix), apply(q, dense), strict=True)
+        try:
+            result = apply(matrix, q)
+        except (AttributeError, InputError) as error:
+            result = str(error)
+        if isinstance(result, str):
+            assert "sparse" in result
+        else:
+            expected = getattr(operator, name.removeprefix("i"))(dense, q)
+            assert type(result) is type(expected)
+            np.testing.assert_array_equal(result, expected, strict=True)
+
+
+def test_numpy_still_sees_the_parts():
+    q = random(3)
+    for array in np.asarray(q), np.array(q), np.stack([q, q])[1], np.asanyarray(q) + 0:
+        assert type(array) is np.ndarray
+        np.testing.assert_array_equal(2 * array, 2 * q.array)
+    assert np.shares_memory(np.asarray(q), q.array)
+    assert np.allclose(np.var(q, axis=0), q.array.var(0))
 
 
 @pytest.mark.parametrize("rows", [2, 7])
