@@ -88,7 +88,9 @@ def table(found: Copies) -> list[tuple[Any, ...]]:
 def save_pairs(found: Copies, path: StrPath) -> None:
     from .spreadsheets import save_csv
 
-    save_csv(path, table(found), *found.sets[0].paths, *found.sets[1].paths)
+    # A comma between edits would shift the columns for awk.
+    rows = [(*row[:3], row[3].replace(", ", "+"), *row[4:]) for row in table(found)]
+    save_csv(path, rows, *found.sets[0].paths, *found.sets[1].paths)
 
 
 def save_report(found: Copies, path: StrPath) -> None:

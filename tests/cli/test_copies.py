@@ -1,4 +1,3 @@
-import csv
 import json
 
 import pytest
@@ -25,10 +24,12 @@ def qwd_copies(tmp_path, monkeypatch, in_process):
 def test_two_sets_are_counted_listed_and_shown(qwd_copies, tmp_path):
     printed = qwd_copies("train", "test", "--out", "pairs.csv", "--report", "page.html")
     assert "2 of 10 images (20%) have a copy in the first set: 1 identical, 1 edited." in printed
-    header, same, edited = csv.reader((tmp_path / "pairs.csv").read_text().splitlines())
+    header, same, edited = (
+        row.split(",") for row in (tmp_path / "pairs.csv").read_text().splitlines()
+    )
     assert header == ["original", "copy", "similarity", "edit"]
     assert same == ["03.png", "'=same.png", "1.0", "identical"]
-    assert (edited[:2], edited[3]) == (["05.png", "<b>.png"], "mirrored, rescaled")
+    assert (edited[:2], edited[3]) == (["05.png", "<b>.png"], "mirrored+rescaled")
     page = (tmp_path / "page.html").read_text()
     assert (page.count("<img"), "<b>.png" in page, "&lt;b&gt;.png" in page) == (4, False, True)
 
