@@ -47,6 +47,7 @@ def test_spellings_of_a_number(third, tenth):
         "-1/3k+2.0I+1e0",
         "1+20e-1i+0j+-1/3 k",
         "4i/2 - 2k/6 + 1",
+        "(3 + 6i - k) / 3",
     ],
 )
 def test_spellings_of_a_quaternion(typed):
@@ -102,6 +103,9 @@ def test_a_program_keeps_its_own_copy_of_the_data():
         ({"b": ["1 1/2i"]}, "Write a quaternion as"),
         ({"b": ["i/0"]}, "Write a quaternion as"),
         ({"b": ["i*j"]}, "Write a quaternion as"),
+        ({"b": ["(1+i)/0"]}, "Write a quaternion as"),
+        ({"b": ["(1+i)+(j+k)/2"]}, "Write a quaternion as"),
+        ({"b": ["sqrt(2)+i"]}, "decimals or fractions as coefficients"),
         ({"b": ["1+i+"]}, "Write a quaternion as"),
         ({"b": ["1+2"]}, "Write a number"),
         ({"b": [["1", "2i", 0, 0]]}, "four real parts"),

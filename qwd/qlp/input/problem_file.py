@@ -93,8 +93,8 @@ def _read_json(path: Path) -> dict[str, Any]:
     except json.JSONDecodeError as error:
         raise InputError(
             f"not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}. "
-            "JSON has no comments or trailing commas, "
-            'and needs straight double quotes, as in "A" and "1/3".'
+            'Put keys, fractions and quaternions in straight double quotes: "A", "1/3", "1+2i". '
+            "JSON has no comments or trailing commas."
         ) from None
     except UnicodeDecodeError:
         raise InputError("not a UTF-8 text file. Save it as UTF-8 JSON, or as .npz.") from None

@@ -9,6 +9,7 @@ MAX_DIGITS = 1000
 
 _DIVISOR = r"0*[1-9]\d*"
 _REAL = rf"\d+/{_DIVISOR}|(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d{{1,3}})?"
+_QUOTIENT = re.compile(rf"\((.+)\)/({_DIVISOR})")  # (1+i)/2
 _TERM = re.compile(
     rf"""([-+])
     (?: (?: \(({_REAL})\) | ({_REAL}) ) (?: \*(?=[ijk]) )? )?  # 2, (2/3) or 2*
@@ -37,7 +38,10 @@ def parse_quaternion(text: str) -> list[Fraction]:
     1 2 0 -1/3
     """
     if (terms := _terms(text)) is None:
-        raise InputError(f'is {text!r:.40}. Write a quaternion as "1+2i-k/3", with each part once.')
+        raise InputError(
+            f'is {text!r:.40}. Write a quaternion as "1+2i-k/3", with each part once, '
+            "and with decimals or fractions as coefficients."
+        )
     return [terms.get(unit, Fraction(0)) for unit in ("", "i", "j", "k")]
 
 
@@ -48,6 +52,8 @@ def _terms(text: str) -> dict[str, Fraction] | None:
     if re.search(r"[\d.]\s+[\d.]", text):  # "1 1/2" is not 11/2
         return None
     tidy = re.sub(r"\s", "", text.lower()).replace("−", "-").replace("·", "*").replace("+-", "-")
+    quotient = _QUOTIENT.fullmatch(tidy)
+    tidy, common = (quotient[1], int(quotient[2])) if quotient else (tidy, 1)
     tidy = tidy if tidy.startswith(("+", "-")) else "+" + tidy
     terms, position = {}, 0
     while position < len(tidy):
@@ -56,6 +62,6 @@ def _terms(text: str) -> dict[str, Fraction] | None:
         sign, bracketed, plain, unit, divisor = term.groups("")
         if unit in terms:
             return None
-        terms[unit] = Fraction(sign + (bracketed or plain or "1")) / int(divisor or 1)
+        terms[unit] = Fraction(sign + (bracketed or plain or "1")) / int(divisor or 1) / common
         position = term.end()
     return terms

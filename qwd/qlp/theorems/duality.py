@@ -160,13 +160,13 @@ def _why_not_zero(z: Array, reached: Array) -> str:
     j = int(np.argmax(z - reached))
     mine, needed = float(reached[j]), float(z[j])
     amount = (
-        f"reaches {mine:.6g} of the optimum {needed:.6g}"
+        f"reaches only {mine:.6g}"
         if needed - mine > 1e-4 * needed
-        else f"falls {float(z[j] - reached[j]):.3g} short of the optimum {needed:.6g}"
+        else f"falls short by {float(z[j] - reached[j]):.3g}"
     )
     return (
         "The gap is not zero because no single real multiplier is optimal for all four parts of "
-        f"b: the best one {amount} in {_named([j])}."
+        f"b: the best one {amount} in {_named([j])}, where the optimum is {needed:.6g}."
     )
 
 
