@@ -8,7 +8,8 @@ from .distance import distance, verify
 from .duality import duality
 
 app = App(
-    "The exact, certified quaternion Wasserstein distance between sets of colour images.",
+    "Compare sets of colour images by the exact quaternion Wasserstein distance (QWD).\n\n"
+    "Start with `qwd demo`. `qwd COMMAND --help` explains a command.",
     [compare, copies, distance, verify, duality, demo],
 )
 

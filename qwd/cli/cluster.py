@@ -15,6 +15,8 @@ def cluster(scheduler: str | None, workers: int | None) -> Iterator[Any]:
         return
     if scheduler is not None and workers is not None:
         raise InputError("Give --scheduler for a running cluster or --workers for a new one.")
+    if workers is not None and workers < 1:
+        raise InputError(f"--workers must be at least 1, not {workers}.")
     require_extra("dask", "A cluster", "distributed", "cryptography")
     from ..solver.costs.cluster import connect
 

@@ -11,19 +11,29 @@ from ..runtime.commands import print_json
 from ..runtime.files import check_output
 from ..runtime.options import argument, option
 from ..runtime.terminal import plain
+from . import SETS
 from .cluster import cluster
 
 
-@click.command(short_help="Score and rank sets of images against real ones.")
-@argument("reference", "REAL", "The real images: a folder, archive or array file.")
-@argument("candidates", "CANDIDATE...", "The sets to judge against them.", nargs=-1)
+@click.command(short_help="Score and rank generated images against real ones.", epilog=SETS)
+@argument("reference", "REAL", "The set of real images, best held out from training.")
+@argument("candidates", "CANDIDATE...", "One or more sets of generated images.", nargs=-1)
 @option("--train", "SET", "Also look for copies of this training set.", type=Path)
-@option("--features", "MODEL", "Score with a network: dinov2, or a timm model's name.")
-@option("--rank-by", "VIEW", "Score by shape, features, pixels, colours or patches.")
+@option(
+    "--features",
+    "MODEL",
+    "Score with a network: dinov2, or a timm model's name. Needs the gan extra.",
+)
+@option(
+    "--rank-by",
+    "WHAT",
+    "What the score looks at: shape (edges and layout), colours, patches (fine detail), pixels "
+    "or features. Default: shape, or features with --features.",
+)
 @option("--report", "OUT.html", "Write a page that shows what differs.", type=Path)
 @option("--table", "OUT.md", "Write the scores as a .md, .csv or .tex table.", type=Path)
-@option("--matches", "OUT.csv", "Write the matched pairs by file name.", type=Path)
-@option("--seed", "N", "Fixes the random choices.", default=0)
+@option("--matches", "OUT.csv", "List the real image matched with each generated one.", type=Path)
+@option("--seed", "N", "The seed for shuffling the images.", default=0)
 @options.size
 @options.reading
 @options.resources
@@ -38,10 +48,10 @@ def compare(
     as_json: bool,
     **settings: Any,
 ) -> None:
-    """Score sets of images against real ones, and say what is wrong with them.
+    """Score generated images against real ones, and say what is wrong with them.
 
-    A lower score is better, and real images get about 0. Each set is also judged
-    indistinguishable, different or copied, with at most 5% false alarms. Several sets are ranked.
+    A lower score is better, and real images get about 0. Several candidates are ranked. Each also
+    gets a verdict: indistinguishable, different or copied. Give at least 500 images a set.
     """
     from ..comparison import rank
     from ..images import check_not_shards

@@ -12,6 +12,7 @@ from ..runtime import options
 from ..runtime.commands import print_json
 from ..runtime.options import argument, option
 from ..runtime.terminal import plain
+from . import SETS
 from .compare import check_outputs
 
 if TYPE_CHECKING:
@@ -20,15 +21,15 @@ if TYPE_CHECKING:
 _LISTED = 5  # pairs on the terminal
 
 
-@click.command()
-@argument("a", "A", "The originals, such as a training set: a folder, archive or array file.")
-@argument("b", "[B]", "The set whose copies are counted. Without it, A is searched against itself.")
-@option("--out", "PAIRS.csv", "Write every pair by file name.", type=Path)
+@click.command(epilog=SETS)
+@argument("a", "A", "The set of originals, such as a training set.")
+@argument("b", "[B]", "The set to search for copies of them. Without it, repeats in A are found.")
+@option("--out", "PAIRS.csv", "List each original and its copy by file name.", type=Path)
 @option("--report", "PAGE.html", "Write a page that shows pairs side by side.", type=Path)
 @option(
     "--fail-above", "N|P%", "Exit with 1 if there are more copies than N, or than a share like 1%."
 )
-@option("--features", "MODEL", "Also try the neighbours that a network finds, such as dinov2.")
+@option("--features", "MODEL", "Let a network, such as dinov2, suggest more pairs to check.")
 @option("--device", "auto|cpu|cuda", "Where that network runs.", default="auto")
 @options.memory
 @options.reading

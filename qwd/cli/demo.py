@@ -17,11 +17,11 @@ _COUNT = 500
 _BLUR = 1.0
 
 
-@click.command(short_help="Compare sets of built-in house numbers.")
-@option("--report", "OUT.html", "Write the page on the blurred set.", type=Path)
-@option("--out", "FOLDER", "Save the sets in this new folder.")
+@click.command(short_help="Try qwd on built-in images.")
+@option("--report", "OUT.html", "Write a page that shows how the blurred set differs.", type=Path)
+@option("--out", "FOLDER", "Save the sets real, fresh and blurred in this new folder.")
 def demo(report: Path | None, out: Path | None) -> None:
-    """Compare built-in house numbers with a fresh sample and a blurred one."""
+    """Draw house numbers, and compare them with a fresh sample and with a blurred one."""
     from ..comparison import compare
     from ..reporting.terminal import print_comparison
 

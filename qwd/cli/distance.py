@@ -13,6 +13,7 @@ from ..runtime.commands import print_json
 from ..runtime.files import check_output
 from ..runtime.options import argument, option
 from ..runtime.terminal import plain
+from . import SETS
 from .cluster import cluster
 
 if TYPE_CHECKING:
@@ -22,19 +23,16 @@ if TYPE_CHECKING:
 _NAMES = {1: "QWD", 2: "mean squared distance"}
 
 _two_sets = options.together(
-    argument(
-        "a", "A", "A folder, an archive, a data file or a quoted pattern. PATH:NAME picks a split."
-    ),
-    argument("b", "B", "The second set."),
+    argument("a", "A", "The first set."), argument("b", "B", "The second set.")
 )
 
 
-@click.command()
+@click.command(short_help="Compute the exact distance between two sets.", epilog=SETS)
 @_two_sets
 @options.size
-@option("--certificate", "FILE", "Save the proof, for `qwd verify`.")
-@option("--power", "1|2", "2 for the mean squared distance.", type=click.IntRange(1, 2), default=1)
-@option("--method", "auto|pot|cvxpy", "The built-in solver, or a reference.", default="auto")
+@option("--certificate", "FILE", "Save the proof as an .npz file, for `qwd verify`.")
+@option("--power", "1|2", "2 uses squared distances.", type=click.Choice([1, 2]), default=1)
+@option("--method", "auto|pot|cvxpy", "Solve with qwd (auto) or that library.", default="auto")
 @options.reading
 @options.resources
 @options.json
@@ -52,7 +50,11 @@ def distance(
     workers: int | None,
     as_json: bool,
 ) -> None:
-    """The exact distance between two sets, proved optimal."""
+    """Compute the exact quaternion Wasserstein distance between two sets.
+
+    It is the mean distance that an image must move to turn one set into the other. Blur lowers
+    it, so to judge a generator use `qwd compare`.
+    """
     from ..distances import read_sets, solve_sets, with_origin
     from ..images import Reading
     from ..solver import Resources
@@ -77,13 +79,16 @@ def distance(
         print(f"Certificate saved to {plain(certificate)}; check it with `qwd verify`.")
 
 
-@click.command()
-@argument("certificate", "CERTIFICATE", "From `qwd distance --certificate`.")
+@click.command(short_help="Check the proof of a distance.", epilog=SETS)
+@argument("certificate", "CERTIFICATE", "The file that `qwd distance --certificate` wrote.")
 @_two_sets
 @options.memory
 @options.json
 def verify(certificate: Path, a: Path, b: Path, memory: str | None, as_json: bool) -> None:
-    """Check a certificate, independently of the solver. Exits 1 if it does not hold."""
+    """Check the proof of a distance, with code that is independent of the solver.
+
+    Give the same two sets, in the same order. Exits with 1 if the proof does not hold.
+    """
     from .. import verification
 
     outcome = verification.verify(certificate, a, b, memory=memory)

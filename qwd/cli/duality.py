@@ -14,7 +14,7 @@ from ..runtime.terminal import plain
 @flag("--exact", "Work in fractions throughout, however long it takes.")
 @option("--plot", "FILE", "Draw the gap to this .png, .svg or .pdf file.")
 @option("--reference", "cvxpy|pot", "Also solve the primal with this library.")
-@option("--random", "N", "Count the gaps in N random programs of each kind.")
+@option("--random", "N", "Count how many of N random programs have a gap, for several kinds.")
 @option("--seed", "N", "The seed of --random.", default=0)
 @json
 def duality(
@@ -28,10 +28,16 @@ def duality(
 ) -> None:
     """Check duality for a quaternion linear program.
 
-    Solves min |C'G| subject to AG = b, G >= 0, the paper's dual and the corrected dual, and says
-    why they agree or differ. A and C are real; b and G are quaternions. With no PROBLEM, tests
-    each statement of the paper: Jia et al., "A Novel Wasserstein Quaternion Generative
-    Adversarial Network for Color Image Generation".
+    Solves these three programs, and says why their values agree or differ. A and C ≥ 0 are real,
+    and b and Γ are quaternion vectors.
+
+    \b
+      Primal          min |CᵀΓ| subject to AΓ = b, Γ ≥ 0
+      Paper's dual    max |bᵀy| subject to Aᵀy ≤ C, bᵀy ≥ 0, for a real y
+      Corrected dual  the same, with its own y for each of b's four parts
+
+    With no PROBLEM, tests each statement of the paper: Jia et al., "A Novel Wasserstein Quaternion
+    Generative Adversarial Network for Color Image Generation".
 
     \b
     A problem file:
