@@ -2,12 +2,14 @@ site_name: qwd
 strict: true
 theme: readthedocs
 site_dir: build/site
+use_directory_urls: false  # so that links work when the pages are opened from disk
+extra_css: [site.css]
 validation:
   omitted_files: warn
   unrecognized_links: warn
   anchors: warn
 nav:
-  - index.md
+  - Home: index.md
   - Guides:
       - guides/choose-a-generator.md
       - guides/audit-a-data-set.md
@@ -17,7 +19,7 @@ nav:
       - guides/demo-gan.md
   - Reference:
       - reference/inputs.md
-      - reference/resources.md
+      - reference/running.md
       - reference/certificates.md
       - reference/problem-files.md
       - reference/runs.md
@@ -29,8 +31,11 @@ nav:
       - method/copies.md
       - method/solver.md
       - method/theory.md
+  - Project:
+      - measurements.md
+      - CHANGELOG.md
       - architecture.md
-  - measurements.md
+hooks: [docs/root_pages.py]
 exclude_docs: "*.py"
 plugins:
   - search
@@ -44,6 +49,7 @@ plugins:
             show_source: false
             show_bases: false
             separate_signature: true
+            inherited_members: true
             members_order: source
             filters: ["!^_"]
             docstring_section_style: list

@@ -1,8 +1,9 @@
-"""The manual's Python blocks and the examples run, and its links lead somewhere."""
+"""The manual's code and the examples run, its commands exist, and its links lead somewhere."""
 
 import doctest
 import re
 import runpy
+import shlex
 import sys
 from importlib import import_module
 from operator import attrgetter
@@ -15,8 +16,8 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 EXAMPLES = sorted((ROOT / "examples").glob("*.py"))
 
 
-def python_blocks(page):
-    return re.findall(r"^```python\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+def code_blocks(page, language="python"):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
 
 
 @pytest.fixture(autouse=True)
@@ -25,10 +26,10 @@ def scratch_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("MPLBACKEND", "agg")
 
 
-@pytest.mark.parametrize("page", list(filter(python_blocks, PAGES)), ids=lambda path: path.name)
+@pytest.mark.parametrize("page", list(filter(code_blocks, PAGES)), ids=lambda path: path.name)
 def test_python_blocks(page):
     names = {"__name__": "__main__"}
-    for block in python_blocks(page):
+    for block in code_blocks(page):
         if block.startswith(">>>"):
             test = doctest.DocTestParser().get_doctest(block, names, page.name, str(page), 0)
             runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS)
@@ -36,6 +37,18 @@ def test_python_blocks(page):
             names = test.globs
         else:
             exec(compile(block, str(page), "exec"), names)
+
+
+def test_shell_blocks_use_real_commands_and_options():
+    from qgan_demo.cli import app as qgan
+    from qwd.cli.app import app as qwd
+
+    blocks = [block for page in PAGES for block in code_blocks(page, "sh")]
+    lines = re.findall(r"^(?:qwd|qgan) .*", "".join(blocks), re.MULTILINE)
+    assert len(lines) > 10
+    for line in lines:
+        program, name, *words = shlex.split(line, comments=True)
+        {"qwd": qwd, "qgan": qgan}[program].commands[name].make_context(name, words)
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.name)
@@ -59,8 +72,10 @@ def test_the_map_of_the_papers_names_real_code():
         attrgetter(*re.findall(r"`(.+?)`", names))(import_module(module))
 
 
-@pytest.mark.parametrize("package", ["qwd", "qgan_demo"])
+@pytest.mark.parametrize("package", ["qwd", "qwd.qlp", "qgan_demo"])
 def test_the_api_page_lists_every_public_name(package):
     page = (ROOT / "docs/reference/api.md").read_text()
     listed = set(re.findall(rf"^::: {package}\.(\w+)", page, re.MULTILINE))
+    if package == "qwd.qlp":
+        listed |= set(import_module("qwd").__all__)
     assert set(import_module(package).__all__) <= listed
