@@ -44,7 +44,7 @@ def details(found: Copies) -> list[str]:
         )
     elif found.count:
         count = len(np.unique(found.rows))
-        lines.append(f"Of the first set, {count:,} of {found.sizes[0]:,} are involved.")
+        lines.append(f"They match {count:,} of the first set's {found.sizes[0]:,}.")
     words = Counter(word for edit in found.edits for word in edit.split(", "))
     if found.near:
         listed = ", ".join(f"{word} {count:,}" for word, count in words.most_common())

@@ -52,10 +52,11 @@ def key(ranked: Ranked) -> str:
     coverages = [f"{result.real_coverage:.2f}" for result in scored]
     coverage = " to ".join(sorted({min(coverages), max(coverages)}))
     small = " † Too few to compare with published scores." * any(not r.comparable for r in scored)
+    copied = " A copied set ranks last." * any(r.verdict == "copied" for r in scored)
     return (
         f"Scores ± one standard error, under protocol {first.protocol}; lower is better, and equal "
         f"ranks are ties. A fresh sample of the reference would get score 0, precision "
-        f"{first.real_precision:.2f} and coverage {coverage}.{small}"
+        f"{first.real_precision:.2f} and coverage {coverage}.{copied}{small}"
     )
 
 

@@ -26,8 +26,7 @@ def print_comparison(result: Comparison) -> None:
     console.print()
     for role, found in zip(("Reference", "Candidate"), result.sets, strict=True):
         _print_detail(console, f"{role}  {found.label} ({len(found):,} {wording.members(result)})")
-    if result.train is not None:
-        _print_detail(console, f"Training   {result.train.label} ({len(result.train):,})")
+    _print_training_set(console, result)
     if result.protocol:
         _print_detail(console, f"Protocol   {result.protocol}")
     _print_detail(
@@ -59,6 +58,7 @@ def print_ranking(ranking: Ranking) -> None:
     console.print()
     best = ranking[0]
     _print_detail(console, f"Reference  {best.labels[0]} ({best.n:,} {wording.members(best)})")
+    _print_training_set(console, best)
     for note in wording.reference_notes(best):
         _print_detail(console, note)
 
@@ -85,6 +85,11 @@ def _print_list(console: Console, lines: list[str]) -> None:
     for line in lines:
         filled = textwrap.fill(plain(line), width, initial_indent="  - ", subsequent_indent="    ")
         console.print(filled, soft_wrap=True)
+
+
+def _print_training_set(console: Console, result: Comparison) -> None:
+    if result.train is not None:
+        _print_detail(console, f"Training   {result.train.label} ({len(result.train):,})")
 
 
 def _print_detail(console: Console, line: str) -> None:

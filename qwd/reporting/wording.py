@@ -43,7 +43,9 @@ def grounds(result: Comparison) -> str:
         reason = "the candidate can be told from the reference."
     else:
         reason = f"no test tells the sets apart with this many {members(result)}."
-    return f"{reason} {shared(result)}." if result.copies.count else reason
+    if not result.copies.count:
+        return reason
+    return f"{reason} {shared(result)}{', too few to call it copied' * bool(result.verdict)}."
 
 
 def shared(result: Comparison) -> str:

@@ -63,6 +63,7 @@ def test_ranking():
         ("4", "real", "copied"),
     ]
     assert "| 4 | real | " in Path("out.md").read_text(encoding="utf-8")
+    assert "A copied set ranks last." in Path("out.md").read_text(encoding="utf-8")
     assert "in the training set" in run("real", "fresh.npy", "--train", "few.npy").split("\n")[0]
     printed = json.loads(run("few.npy", "real", "fresh.npy", "--json"))
     assert [one["verdict"] for one in printed["comparisons"]] == [None, None]

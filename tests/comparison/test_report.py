@@ -22,6 +22,7 @@ const page = this.contentDocument, root = page.documentElement, images = [...pag
 out.textContent = JSON.stringify({
   heading: page.querySelector('h1').innerText, text: page.body.innerText,
   images: images.length, broken: images.filter(image => !image.naturalWidth).length,
+  hidden: page.querySelector('.ranking').scrollWidth - page.querySelector('.ranking').clientWidth,
   overflow: root.scrollWidth - root.clientWidth, injected: page.querySelectorAll('b').length,
 })"></iframe>"""
 
@@ -63,7 +64,7 @@ def test_the_page_in_a_browser(page, tmp_path):
     seen = json.loads(unescape(re.search(r'"out">(.*?)</pre>', done.stdout.decode())[1]))
     assert seen["heading"] == "Ranking"
     assert seen["images"] > 80
-    assert (seen["broken"], seen["overflow"], seen["injected"]) == (0, 0, 0)
+    assert (seen["broken"], seen["overflow"], seen["hidden"], seen["injected"]) == (0, 0, 0, 0)
     for words in ("Different", "Too small to judge", "Darker: by", "<b>x</b>.png", "Precision"):
         assert words in seen["text"]
 
