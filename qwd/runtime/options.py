@@ -39,27 +39,38 @@ json = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON object instead of text."
 )
 size = option("--size", "N|WxH", "Centre-crop and resize every image to this size.")
-memory = option("--memory", "2GB", "The most memory to use. Default: 3/4 of what is free.")
+memory = option(
+    "--memory", "SIZE", "The most memory to use, such as 2GB. Default: 3/4 of what is free."
+)
 resources = together(
     memory,
-    option("--device", "auto|cpu|cuda", "Where distances are computed.", default="auto"),
+    option(
+        "--device",
+        "auto|cpu|cuda",
+        "Use the CPU or a GPU; auto takes a GPU where it helps.",
+        default="auto",
+    ),
     option("--scheduler", "ADDRESS", "Share the work with the Dask cluster at this address."),
-    option("--workers", "N", "Share the work among N local Dask workers.", type=click.IntRange(1)),
+    option("--workers", "N", "Share the work among N Dask workers on this machine."),
 )
 
 
 def reading(command: Command) -> Command:
     """The options of `load_images`. Those that are typed arrive as the dict `reading`."""
 
-    @flag("--skip-unreadable", "Count and pass over broken image files.")
+    @flag("--skip-unreadable", "Skip broken image files instead of stopping.")
     @option(
         "--value-range",
         "LOW HIGH",
-        "The values of black and white in float arrays. Default: 0 1.",
+        "The values of black and white in your arrays, such as -1 1. Default for floats: 0 1.",
         type=(float, float),
     )
     @flag("--clip", "Clip values that overshoot black or white.")
-    @option("--layout", "WORD", "How to read an array whose shape leaves a doubt: NCHW, planar...")
+    @option(
+        "--layout",
+        "WORD",
+        "The order of an array's axes, such as NCHW. An error asks for it when needed.",
+    )
     @functools.wraps(command)
     def gathering(**values: Any) -> None:
         names = ("skip_unreadable", "value_range", "layout", "clip")
