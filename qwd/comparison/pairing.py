@@ -64,14 +64,13 @@ class Pairing:
             wholes = [Batch(s.pixels(unresized), s.members) for s in self.samples]
         else:
             wholes = self.points(view)
-        batches = [
-            whole.at(places)
+        x, y = (
+            [whole.at(places) for places in dealt]
             for whole, dealt in zip(wholes, (of_x, of_y), strict=True)
-            for places in dealt
-        ]
+        )
         if cloud:
-            return histogram_distances(batches, cloud, self.seed)
-        return vector_distances(batches, 1 / self.aligned[0].divisor if view == "pixels" else 1.0)
+            return histogram_distances(x + y, cloud, self.seed)
+        return vector_distances(x, y, 1 / self.aligned[0].divisor if view == "pixels" else 1.0)
 
     def deal_for_tests(self) -> list[np.ndarray]:
         size = max(1, min(map(len, self.samples)) // BATCHES)

@@ -27,7 +27,6 @@ from .statistics.copying import TestedCopies, judge_copies
 from .statistics.neighbours import Balls
 from .statistics.score import measure_score
 from .views.clouds import PATCH_SIDE
-from .views.vectors import panel_bytes
 
 Features = str | Callable[[Any], Any] | None
 
@@ -124,7 +123,7 @@ class Reference:
         """`compare`, for a set that `read` returned."""
         pairing, x = self._pair(y), self._sample.found
         if self._resources.memory is not None:
-            held = _BYTES_A_MEMBER * (len(pairing.x) + len(pairing.y)) + panel_bytes(x.points)
+            held = _BYTES_A_MEMBER * (len(pairing.x) + len(pairing.y))
             self._resources.require(_WORKING_BYTES + held, "This comparison")
         transport = solve_sets(*pairing.aligned, resources=self._resources)
         result = Comparison(
@@ -176,9 +175,12 @@ class Reference:
 
     def _copies(self, y: ImageSet) -> TestedCopies:
         """Those of the training set, unless the candidate copies the reference instead."""
-        gallery = Gallery(y)
-        found = [judge_copies(x, gallery, self._seed, self._resources) for x in self._galleries]
-        return max(found, key=lambda copies: copies.excessive)
+        gallery, found = Gallery(y), []
+        for x in self._galleries:
+            found.append(judge_copies(x, gallery, self._seed, self._resources))
+            if found[-1].excessive:
+                return found[-1]
+        return found[0]
 
     @cached_property
     def _galleries(self) -> list[Gallery]:

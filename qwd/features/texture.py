@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 
+from ..solver import cosine_basis
 from .working import SIDE, cells, mean, middles, working_images
 
 _RINGS = (0.5, 2.5, 5, 8, 12, 16, 21, 26, 32)  # of the spectrum, in half waves an image
@@ -66,15 +67,12 @@ def _spectrum(planes: np.ndarray) -> np.ndarray:
 @cache
 def _transform() -> tuple[np.ndarray, ...]:
     """The cosine basis, and the matrices that average grey and colour power in bands."""
-    order = np.arange(SIDE)
-    cosines = np.cos(np.pi * order[:, None] * (order + 0.5) / SIDE)
-    cosines /= np.linalg.norm(cosines, axis=1, keepdims=True)
     down, across = np.divmod(np.arange(SIDE * SIDE), SIDE)
     rings = np.digitize(np.hypot(down, across), _RINGS)
     sectors = np.digitize(np.arctan2(down, across), _SECTORS)
     bands = [labels == np.unique(labels)[1:, None] for labels in (3 * rings + sectors, rings)]
     means = [band / band.sum(axis=1, keepdims=True) for band in bands]
-    return tuple(matrix.astype(np.float32) for matrix in (cosines, *means))
+    return tuple(matrix.astype(np.float32) for matrix in (cosine_basis(SIDE, SIDE), *means))
 
 
 def _quantiles(values: np.ndarray, shares: tuple[float, ...]) -> np.ndarray:

@@ -1,7 +1,7 @@
 """The solver's entry points, and its choice of route."""
 
 import math
-from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +11,7 @@ from ..runtime.terminal import Progress
 from . import safeguard, tuning
 from .certify import certified
 from .costs.choice import for_solving, point_costs, within_range
+from .costs.euclidean import euclidean_costs
 from .costs.stored import StoredCosts
 from .costs.submatrix import Submatrix
 from .direct.line import on_a_line, with_one_point
@@ -35,7 +36,8 @@ def _optimise(costs: Submatrix, a: np.ndarray, b: np.ndarray, effort: Effort) ->
     if min(n, m) == 1:
         return with_one_point(costs.dense(), a, b)
     is_small = n + m <= tuning.MOST_SMALL_NODES[is_assignment(a, b)]
-    if is_small and not effort.scale and (solution := shortest_paths(costs.dense(), a, b)):
+    is_small &= not effort.scale and costs.estimated() is costs  # sketches spare the whole matrix
+    if is_small and (solution := shortest_paths(costs.dense(), a, b)):
         return solution
     return column_generation(costs, a, b, effort)
 
@@ -140,23 +142,23 @@ def transport_from_costs(
 def least_cost(costs: np.ndarray, a: np.ndarray, b: np.ndarray) -> float:
     """The distance for a small C-ordered matrix and positive whole masses of equal totals.
 
-    It skips the checks of `transport_from_costs`, which would double its time.
+    It skips the checks of `transport_from_costs`, which take as long as a solve of 50 x 50.
     """
-    with suppress(Stalled):
-        whole = Submatrix.whole(StoredCosts(costs, nonnegative=False))
-        solution = _optimise(whole, a, b, Effort(safeguard.budget_for(whole, _DEFAULTS)))
-        if solution.is_proved():
-            return solution.distance()
+    solution = shortest_paths(costs, a, b)
+    if solution and solution.is_proved():
+        return solution.distance()
     return transport_from_costs(costs, a, b).distance
+
+
+def distances_between(x: np.ndarray, y: np.ndarray, unit: float = 1.0) -> Submatrix:
+    """The costs of `transport_points` on this processor. Only the parts taken are computed."""
+    return Submatrix.whole(euclidean_costs(*within_range(x, y, unit, 1), root=True))
 
 
 def pairwise_distances(x: np.ndarray, y: np.ndarray, unit: float = 1.0) -> np.ndarray:
     """The whole (n, m) matrix of the costs of `transport_points`."""
-    with (
-        point_costs(x, y, unit, 1, Resources("cpu")) as (source, _),
-        Progress("Computing costs") as progress,
-    ):
-        return Submatrix.whole(source, progress).dense()
+    with Progress("Computing costs") as progress:
+        return replace(distances_between(x, y, unit), progress=progress).dense()
 
 
 def nearest(

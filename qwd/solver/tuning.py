@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 # --- Routes ---
 # Shortest paths beat a pool up to so many rows and columns: if all masses are equal, and if not.
-MOST_SMALL_NODES = {True: 700, False: 220}  # [loss]
+MOST_SMALL_NODES = {True: 2048, False: 450}  # [loss]
 LEAST_MERGED_SHARE = 0.05  # fewer repeats than this are not worth unequal masses [collapsed]
 # A solve stalls once it has worked for POT's least time, fixed + factor · pairs^power. That is far
 # shorter if costs tie, as they do if this share of swaps is free; small problems are not asked.

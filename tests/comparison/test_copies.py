@@ -2,7 +2,10 @@ import numpy as np
 import pytest
 
 import qwd
-from qwd.comparison.statistics.copying import mixing_p_value
+from qwd.comparison.statistics.copying import LEVEL, judge_copies, mixing_p_value
+from qwd.copies import Gallery
+from qwd.images import load_points
+from qwd.solver import Resources
 
 TRAIN, REAL, FRESH = np.split(qwd.house_numbers(600), 3)
 
@@ -30,13 +33,22 @@ def test_one_copy_is_stated_in_the_first_sentence_and_is_no_verdict():
     assert "1 of the candidate's 50 images has a copy in the reference" in result.message
 
 
+@pytest.mark.parametrize(("n", "m"), [(16, 16), (30, 200), (200, 30)])
+def test_copies_that_are_not_tested_could_not_have_passed_the_test(n, m):
+    for count in range(1, 9):
+        y = np.concatenate([REAL[:count], FRESH[count:m]])
+        p_value = judge_copies(*map(Gallery, load_points(REAL[:n], y)), 0, Resources()).p_value
+        family = np.r_[np.arange(n), np.arange(count), n + np.arange(count, m)]
+        assert (p_value <= LEVEL) == (mixing_p_value(family, n, 0) <= LEVEL)
+
+
 def test_copies_of_either_real_set_rank_below_a_poor_generator():
     candidates = {"train": TRAIN[:60], "held out": REAL[:60, :, ::-1], "poor": FRESH[:60] // 8}
     ranking = qwd.rank(REAL[:60], candidates, train=TRAIN)
     assert (ranking[0].labels[1], ranking.ranks[1]) == ("poor", 2)
     messages = {result.labels[1]: result.message for result in ranking}
-    assert "60 images have a copy in the training set (60 exact" in messages["train"]
-    assert "have a copy in the reference (0 exact" in messages["held out"]
+    assert "60 images have a copy in the training set (60 " in messages["train"]
+    assert "have a copy in the reference (0 " in messages["held out"]
 
 
 def test_duplicates_that_fall_on_either_side_are_not_copying():

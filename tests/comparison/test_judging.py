@@ -106,8 +106,11 @@ def test_batches_get_their_exact_distances_however_they_are_joined(size, outlier
     clouds = np.random.default_rng(0).integers(3, size=(5, size, 30)).astype(np.float32)
     clouds[:, 0, 0] = outlier
     expected = [[qwd.distance(x, y) for y in clouds] for x in clouds]
-    batches = [Batch(cloud, np.arange(size)) for cloud in clouds]
-    np.testing.assert_allclose(vectors.vector_distances(batches).matrix, expected, rtol=1e-10)
+    order = np.random.default_rng(1).permutation(5 * size)  # the batches lie scattered in one set
+    points, places = np.vstack(clouds)[order], order.argsort().reshape(5, size)
+    x, y = [Batch(points, members) for members in places[:3]], np.vstack(clouds[3:])
+    y = [Batch(y, members) for members in np.arange(2 * size).reshape(2, size)]
+    np.testing.assert_allclose(vectors.vector_distances(x, y, 1.0).matrix, expected, rtol=1e-10)
 
 
 def test_small_sets_get_the_distance_and_no_verdict(ranked):

@@ -48,6 +48,14 @@ def pot():
     return solve
 
 
+@pytest.fixture(scope="module", autouse=True)
+def early_pool():
+    """Problems of a few hundred points reach the pool, so that its tests can stay small."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(tuning, "MOST_SMALL_NODES", {True: 700, False: 220})
+        yield
+
+
 @pytest.fixture(scope="class", params=["default", "pooled", "stalled"])
 def path(request):
     """Small inputs as they run by default, and forced down the routes of larger ones."""

@@ -10,7 +10,7 @@ from scipy.linalg import block_diag
 from scipy.spatial.distance import cdist
 
 import qwd
-from qwd.solver import solve
+from qwd.solver import solve, tuning
 from qwd.solver.solution import Solution
 
 
@@ -229,6 +229,14 @@ def test_a_matrix_of_costs_is_left_as_it_was(rng, certified, writeable):
     given.setflags(write=writeable)
     certified(qwd.transport_from_costs(given, *weights), costs, *weights)
     assert np.array_equal(given, costs)
+
+
+@pytest.mark.parametrize(("n", "m"), [(1024, 1024), (250, 199)])
+def test_the_largest_problems_that_need_no_pool(rng, certified, monkeypatch, n, m):
+    monkeypatch.setattr(tuning, "MOST_SMALL_NODES", {True: 2048, False: 450})
+    monkeypatch.delattr(solve, "column_generation")
+    x, y = (rng.integers(256, size=(count, 8, 8, 3), dtype=np.uint8) for count in (n, m))
+    certified(qwd.transport(x, y), cdist(x.reshape(n, -1), y.reshape(m, -1)) / 255)
 
 
 def test_a_large_shifted_cloud_in_the_plane(rng, certified):

@@ -24,7 +24,7 @@ class TestedCopies(Copies):
 
     Attributes:
         p_value: the share of relabellings of the members that put as many families of copies
-            across the sets.
+            across the sets; or 1 if the copies are too few for that share to be small.
         distances: between the members of each pair, or NaN if their shapes differ.
     """
 
@@ -44,7 +44,10 @@ class TestedCopies(Copies):
 
 def judge_copies(x: Gallery, y: Gallery, seed: int, resources: Resources) -> TestedCopies:
     found, p_value = search(x, y, resources=resources), 1.0
-    if found.count:
+    # Finding the families takes as long as the search, so it is skipped where each copy may well
+    # be a natural pair that fell on both sides.
+    apart = 2 * len(x) * len(y) / (len(x) + len(y)) ** 2
+    if apart**found.count < 4 * LEVEL:
         p_value = mixing_p_value(pooled_families(x, y, found, resources=resources), len(x), seed)
     pairs = zip(found.rows, found.columns, strict=True)
     distances = np.array([_distance(x.members, i, y.members, j) for i, j in pairs])

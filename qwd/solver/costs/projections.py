@@ -60,10 +60,11 @@ class Cosines:
 
 def _shrink(length: int, kept: int) -> np.ndarray:
     """The (kept, length) matrix that keeps the lowest cosines, and samples them at fewer places."""
-    return (_cosines(kept, kept).T @ _cosines(kept, length)).astype(np.float32)
+    return (cosine_basis(kept, kept).T @ cosine_basis(kept, length)).astype(np.float32)
 
 
-def _cosines(count: int, length: int) -> np.ndarray:
+def cosine_basis(count: int, length: int) -> np.ndarray:
+    """The `count` lowest cosine waves over `length` places, as orthonormal rows."""
     waves = np.cos(np.outer(np.arange(count), np.arange(length) + 0.5) * (np.pi / length))
     return waves / np.linalg.norm(waves, axis=1, keepdims=True)
 

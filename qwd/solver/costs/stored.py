@@ -25,10 +25,10 @@ class StoredCosts(Costs):
         return stored
 
     def dense(self, rows: np.ndarray, columns: np.ndarray, done: Tally) -> np.ndarray:
-        are_costs = self._matrix.dtype == float and self.unit == 1 and not self.root
-        if are_costs and (len(rows), len(columns)) == self.shape:
-            return np.ascontiguousarray(self._view)
-        return self.pairs(rows[:, None], columns)
+        if (len(rows), len(columns)) != self.shape:
+            return self.pairs(rows[:, None], columns)
+        copy = None if self.unit == 1 and not self.root else True
+        return self.from_entries(np.array(self._view, float, order="C", copy=copy))
 
     def tile(self, rows: np.ndarray, columns: np.ndarray, out: np.ndarray) -> np.ndarray:
         unbroken = len(columns) == self.shape[1] and rows[-1] - rows[0] == len(rows) - 1
