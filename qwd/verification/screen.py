@@ -13,6 +13,7 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import product
 
 import numpy as np
 
@@ -29,6 +30,7 @@ _LEAST_ROOM = 1 << 26  # bytes for the sketches of the columns
 _SAMPLE_VALUES = 1 << 23
 _MOST_AXES = 4096
 _PAIR_WORK = 200  # one true cost takes as long as this many entries of a full float32 product
+_SKETCH_WORK = 200  # and so does the sketch of a whole member
 
 
 def doubtful(
@@ -43,13 +45,16 @@ def doubtful(
         return
     whole = _Sketcher.whole(costs, f, g)
     precise = replace(whole, dtype=np.float64)
-    everyone = np.arange(len(f)), np.arange(len(g))
-    for rows, columns, left in _quickest(whole).tiles(*everyone, max(costs.room, _LEAST_ROOM)):
+    # Members that are nearly equal have nearly equal potentials, and so come to share a tile.
+    everyone = np.argsort(f), np.argsort(g)
+    quickest = _quickest(whole, *everyone)
+    for rows, columns, left in quickest.tiles(*everyone, max(costs.room, _LEAST_ROOM)):
         progress.advance(left.size)
-        if np.count_nonzero(left) * _PAIR_WORK < 2 * left.size:
+        one_by_one, as_a_block = _work(left)
+        if one_by_one <= as_a_block:
             yield _listed(rows, columns, left)
             continue
-        # Ties leave much of a tile in doubt. In float64 they are clear, as f and g were lowered.
+        # Ties and clusters leave blocks in doubt. In float64 they clear, as f and g were lowered.
         for i, j, still in precise.tiles(rows[left.any(1)], columns[left.any(0)], _LEAST_ROOM // 2):
             yield _listed(i, j, still & ~(f[i, None] + g[j] <= 0))
 
@@ -103,16 +108,20 @@ class _Sketcher:
         """The rows and columns of each tile, and which of its pairs are not cleared."""
         size = (self.count + 4) * np.dtype(self.dtype).itemsize
         for held in _pieces(columns, room // size):
-            right = self.sketch(1, held)
-            for i in _pieces(rows, min(_TILE_SIDE, room // 2 // size)):
+            right = [(j, self.sketch(1, j)) for j in map(np.sort, _pieces(held, _TILE_SIDE))]
+            for i in map(np.sort, _pieces(rows, min(_TILE_SIDE, room // 2 // size))):
                 left = self.sketch(0, i)
-                for start in range(0, len(held), _TILE_SIDE):
-                    part = slice(start, start + _TILE_SIDE)
-                    yield i, held[part], ~(left @ right[part].T <= 0)
+                yield from ((i, j, ~(left @ sketches.T <= 0)) for j, sketches in right)
             del right
 
 
-def _quickest(whole: _Sketcher) -> _Sketcher:
+def _work(left: np.ndarray) -> tuple[float, float]:
+    """Of checking the pairs that a tile leaves: one by one, and as a block in float64."""
+    rows, columns = (np.count_nonzero(left.any(axis)) for axis in (1, 0))
+    return _PAIR_WORK * np.count_nonzero(left), 2 * rows * columns + _SKETCH_WORK * (rows + columns)
+
+
+def _quickest(whole: _Sketcher, rows: np.ndarray, columns: np.ndarray) -> _Sketcher:
     """The number of axes that leaves the least work, judged on a sample of the pairs."""
     costs, (n, m) = whole.costs, whole.costs.shape
     most = min(costs.depth // 3, _MOST_AXES)
@@ -125,14 +134,22 @@ def _quickest(whole: _Sketcher) -> _Sketcher:
         along = partial(low_frequencies, *costs.image_shape)
     else:
         along = spanned_by((_sample(costs, 2 * most) - whole.centre) * whole.scale, most)
-    rows, columns = _spread(n, min(n // 8, 700)), _spread(m, min(m // 8, 700))
+    sample = _spread(n, min(n // 8, 700)), _spread(m, min(m // 8, 700))
     best, least, count = whole, float(costs.depth), most
     while count >= 32:
         trial = replace(whole, count=count, project=along(count))
-        share = np.mean([left.mean() for *_, left in trial.tiles(rows, columns, _LEAST_ROOM)])
+        share = np.mean([left.mean() for *_, left in trial.tiles(*sample, _LEAST_ROOM)])
         if (work := count + _PAIR_WORK * costs.depth * share) >= least:
             break
         best, least, count = trial, work, count * 2 // 3
+    if best is whole and min(n, m) > 2 * _TILE_SIDE:
+        # Many pairs are left. That is cheap if they come in blocks, which only whole tiles show.
+        trial = replace(whole, count=most // 3, project=along(most // 3))
+        some = (_pieces(side, _TILE_SIDE) for side in (rows, columns))
+        runs = ([side[k] for k in _spread(len(side), 2) + len(side) // 4] for side in some)
+        tiles = (tile for run in product(*runs) for tile in trial.tiles(*run, _LEAST_ROOM))
+        if np.mean([min(_work(left)) / left.size for *_, left in tiles]) < 0.8:
+            return trial
     return best
 
 
