@@ -35,7 +35,7 @@ def findings(result: Comparison) -> list[str]:
         elif found.kind not in ("class", "cluster", "warmth", "tint"):
             lines.append(_sentence(found))
     if clusters := [found for found in result.differences if found.kind == "cluster"]:
-        lines.append(f"Some kinds of image are missing (see the report): {shares(clusters)}.")
+        lines.append(f"Some kinds of image are missing: {shares(clusters)}.")
     if not lines:
         lines.append(
             f"No simple cause stands out. They differ most in {wording.meaning(result, views[0])}."
