@@ -9,6 +9,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..images import ImageSet, load_points
+from ..runtime.terminal import Stages
 from ..solver import Resources
 from .pairing import Pairing
 from .ranking import Ranking
@@ -78,7 +79,11 @@ def rank(
         sets = [judge.read(source, f"candidate {n}") for n, source in enumerate(candidates, 1)]
     if not sets:
         raise InputError("candidates is empty. Give at least one set.")
-    return Ranking.of([judge.judge(found) for found in sets])
+    results = []
+    for number, found in enumerate(sets, 1):
+        with Stages(f"Candidate {number} of {len(sets)}: " if len(sets) > 1 else ""):
+            results.append(judge.judge(found))
+    return Ranking.of(results)
 
 
 def debiased_distance(

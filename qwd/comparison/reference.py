@@ -15,6 +15,7 @@ from ..features import digest, feature_extractor, frechet_distance
 from ..features.texture import describe_texture
 from ..features.working import SIDE
 from ..images import ImageSet, Reading, Size, load_points
+from ..runtime.terminal import Stages
 from ..solver import Resources, transport_points
 from .batches import FEWEST, Batch
 from .findings.difference import Difference
@@ -121,6 +122,10 @@ class Reference:
 
     def judge(self, y: ImageSet) -> Comparison:
         """`compare`, for a set that `read` returned."""
+        with Stages(""):
+            return self._judge(y)
+
+    def _judge(self, y: ImageSet) -> Comparison:
         pairing, x = self._pair(y), self._sample.found
         if self._resources.memory is not None:
             held = _BYTES_A_MEMBER * (len(pairing.x) + len(pairing.y))

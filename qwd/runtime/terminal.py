@@ -3,7 +3,7 @@
 import sys
 import threading
 import time
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 _QUIET_SECONDS = 0.5
 
@@ -28,43 +28,49 @@ class Progress:
     The outermost bar of the main thread is the one shown; bars inside it stay silent.
     """
 
-    _outermost: "Progress | None" = None
+    _open: ClassVar[list["Progress"]] = []  # the outermost first
 
     def __init__(self, description: str, total: float | None = None) -> None:
         self.description, self.total, self.done = description, total, 0.0
         self._started = time.monotonic()
         self._bar: Any = None
+        self._showing: Progress | None = None
 
     def __enter__(self) -> Self:
-        on_main_thread = threading.current_thread() is threading.main_thread()
-        if on_terminal() and on_main_thread and Progress._outermost is None:
-            Progress._outermost = self
+        if on_terminal() and threading.current_thread() is threading.main_thread():
+            self._open.append(self)
         return self
 
     def __exit__(self, *exception: object) -> None:
-        if self.visible:
-            Progress._outermost = None
+        if self in self._open:
+            self._open.remove(self)
         if self._bar is not None:
             self._bar.stop()
-
-    @property
-    def visible(self) -> bool:
-        """Whether this is the bar that the terminal shows, or will if the work takes long."""
-        return Progress._outermost is self
 
     def advance(self, amount: float = 1) -> None:
         """Count `amount` as done, and show the current description and total."""
         self.done += amount
-        if not self.visible or time.monotonic() - self._started < _QUIET_SECONDS:
+        if self is next((bar for bar in self._open if not isinstance(bar, Stages)), None):
+            self._open[0]._show(self)
+
+    def _show(self, stage: "Progress") -> None:
+        if time.monotonic() - self._started < _QUIET_SECONDS:
             return
-        if self._bar is None:
-            self._bar = _start_bar()
+        self._bar = self._bar or _start_bar()
+        if stage is not self._showing:  # a new estimate of the time that remains
+            self._bar.reset(self._bar.task_ids[0])
+            self._showing = stage
+        title = "" if stage is self else self.description
         self._bar.update(
             self._bar.task_ids[0],
-            description=plain(self.description),
-            total=self.total,
-            completed=self.done,
+            description=plain(title + stage.description),
+            total=stage.total,
+            completed=stage.done,
         )
+
+
+class Stages(Progress):
+    """One line that shows the bars inside it in turn, however short, after its description."""
 
 
 def _start_bar() -> Any:
