@@ -111,7 +111,8 @@ def _halves(batch: torch.Tensor, weights: Any, name: str) -> list[tuple[torch.Te
         raise InputError(f"debiased=True needs at least 2 members in {name}.")
     if weights is not None and len(weights) != len(batch):
         raise InputError(f"weights_{name} must hold {len(batch)} weights, not {len(weights)}.")
-    _check_finite(batch.isfinite().all(dim=1).numpy(force=True), name)
+    if not batch.sum().isfinite():  # far quicker than testing each value
+        _check_finite(batch.isfinite().all(dim=1).numpy(force=True), name)
     return [(batch[k::2], None if weights is None else weights[k::2]) for k in (0, 1)]
 
 
