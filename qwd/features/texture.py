@@ -4,8 +4,9 @@ from functools import cache
 
 import numpy as np
 
+from ..images import centre_patch
 from ..solver import cosine_basis
-from .working import SIDE, cells, mean, middles, working_images
+from .working import SIDE, cells, mean, working_images
 
 _RINGS = (0.5, 2.5, 5, 8, 12, 16, 21, 26, 32)  # of the spectrum, in half waves an image
 _SECTORS = (0.3, 1.27)  # radians: level, slanted and upright waves
@@ -28,7 +29,7 @@ def describe_texture(images: np.ndarray) -> np.ndarray:
 
 def describe_detail(images: np.ndarray) -> np.ndarray:
     """The log spectrum of the middle of each image, at its own resolution."""
-    return _spectrum(working_images(middles(images))).T
+    return _spectrum(working_images(centre_patch(images, SIDE))).T
 
 
 def overall_traits(images: np.ndarray) -> np.ndarray:
@@ -41,7 +42,7 @@ def overall_traits(images: np.ndarray) -> np.ndarray:
 
 def fine_traits(images: np.ndarray) -> np.ndarray:
     """Logs of: fine detail against coarse; noise in flat areas; steps at JPEG's block borders."""
-    grey = working_images(middles(images))[0]
+    grey = working_images(centre_patch(images, SIDE))[0]
     across, down = np.diff(grey, axis=1), np.diff(grey, axis=0)
     fine = mean(np.diff(across, axis=1) ** 2) + mean(np.diff(down, axis=0) ** 2)
     coarse = mean((grey[:, 4:] - grey[:, :-4]) ** 2) + mean((grey[4:] - grey[:-4]) ** 2)

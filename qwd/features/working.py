@@ -24,14 +24,6 @@ def working_images(images: np.ndarray) -> np.ndarray:
     return (COLOUR_AXES @ planes.reshape(3, -1)).reshape(planes.shape)
 
 
-def middles(images: np.ndarray) -> np.ndarray:
-    """The middle 32 x 32 pixels of each image, on JPEG's grid. A small image is mirrored out."""
-    missing = [(0, max(0, SIDE - length)) for length in images.shape[1:3]]
-    top, left = (max(0, length - SIDE) // 16 * 8 for length in images.shape[1:3])
-    middle = images[:, top : top + SIDE, left : left + SIDE]
-    return np.pad(middle, [(0, 0), *missing, (0, 0)], "symmetric")
-
-
 def cells(maps: np.ndarray, side: int) -> np.ndarray:
     """The means of (H, W, N) maps on a grid, as (side², N)."""
     height, width, count = maps.shape

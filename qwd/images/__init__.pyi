@@ -5,6 +5,7 @@ from .options import Size as Size
 from .options import as_stored as as_stored
 from .options import parse_size as parse_size
 from .pixels import SizeMismatchError as SizeMismatchError
+from .pixels import centre_patch as centre_patch
 from .pixels import round_to_levels as round_to_levels
 from .samples import STYLES as STYLES
 from .samples import house_numbers as house_numbers

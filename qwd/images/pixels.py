@@ -69,7 +69,7 @@ def scale_to_levels(samples: np.ndarray, bits: int) -> np.ndarray:
 
 def shape_of(image: Picture) -> tuple[int, ...]:
     """(H, W)."""
-    return image.shape[:2] if isinstance(image, np.ndarray) else image.size[::-1]
+    return image.shape[-3:-1] if isinstance(image, np.ndarray) else image.size[::-1]
 
 
 def fit(image: Picture, shape: tuple[int, int], crop: bool = True) -> np.ndarray:
@@ -103,17 +103,18 @@ def fit(image: Picture, shape: tuple[int, int], crop: bool = True) -> np.ndarray
 
 
 def centre_patch(image: Picture, side: int) -> np.ndarray:
-    """8-bit pixels from the middle, on JPEG's grid of blocks. A smaller image is mirrored out."""
+    """The 8-bit middle of an image or a batch, on JPEG's grid. A smaller one is mirrored out."""
     height, width = shape_of(image)
-    top, left = (max(0, length - side) // 32 * 16 for length in (height, width))
+    top, left = (max(0, length - side) // 16 * 8 for length in (height, width))
     if isinstance(image, np.ndarray):
-        patch = image[top : top + side, left : left + side]
+        patch = image[..., top : top + side, left : left + side, :]
     else:
         patch = np.asarray(
             image.crop((left, top, min(left + side, width), min(top + side, height)))
         )
-    if patch.shape[:2] != (side, side):
-        patch = np.pad(patch, [(0, side - n) for n in patch.shape[:2]] + [(0, 0)], "symmetric")
+    if min(height, width) < side:
+        missing = [(0, side - length) for length in shape_of(patch)]
+        patch = np.pad(patch, [(0, 0)] * (patch.ndim - 3) + missing + [(0, 0)], "symmetric")
     return patch.copy() if patch.dtype == np.uint8 else round_to_levels(patch)
 
 
