@@ -117,8 +117,9 @@ class _Sketcher:
 
 def _work(left: np.ndarray) -> tuple[float, float]:
     """Of checking the pairs that a tile leaves: one by one, and as a block in float64."""
-    rows, columns = (np.count_nonzero(left.any(axis)) for axis in (1, 0))
-    return _PAIR_WORK * np.count_nonzero(left), 2 * rows * columns + _SKETCH_WORK * (rows + columns)
+    rows, columns = (int(left.any(axis).sum()) for axis in (1, 0))
+    as_block = 2 * rows * columns + _SKETCH_WORK * (rows + columns)
+    return _PAIR_WORK * int(np.count_nonzero(left)), as_block
 
 
 def _quickest(whole: _Sketcher, rows: np.ndarray, columns: np.ndarray) -> _Sketcher:
@@ -147,7 +148,7 @@ def _quickest(whole: _Sketcher, rows: np.ndarray, columns: np.ndarray) -> _Sketc
         trial = replace(whole, count=most // 3, project=along(most // 3))
         some = (_pieces(side, _TILE_SIDE) for side in (rows, columns))
         runs = ([side[k] for k in _spread(len(side), 2) + len(side) // 4] for side in some)
-        tiles = (tile for run in product(*runs) for tile in trial.tiles(*run, _LEAST_ROOM))
+        tiles = (tile for i, j in product(*runs) for tile in trial.tiles(i, j, _LEAST_ROOM))
         if np.mean([min(_work(left)) / left.size for *_, left in tiles]) < 0.8:
             return trial
     return best
