@@ -123,7 +123,7 @@ def feature_extractor(
         return FeatureExtractor(model, name, batch_size or 256)
     if not isinstance(model, str):
         raise InputError(f"Features need a timm model's name or a function, not {model!r}.")
-    require_extra("gan", f"The model {model}", "torch", "timm", "safetensors")
+    require_extra("gan", f"The model {model}", "torch")
     network = Pretrained(model, device, precision)
     # On the CPU, small batches keep a layer's activations in the cache.
     usual = 8 if network.device.type == "cpu" else 64

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
+from ..runtime import hub
 from ..runtime.devices import full_float32, torch_device, torch_dtype
 
 if TYPE_CHECKING:
@@ -20,8 +21,7 @@ Features = NDArray[np.float32]
 # Architectures whose Fréchet distance was measured to survive bfloat16, and how many of their first
 # blocks must stay in float32: rounding there erases the detail of low-contrast images.
 _FLOAT32_STEMS = {"inception_v3": 2, "dinov2": 1}
-# Short names, each with its input side. DINOv2's own 518 px would take seven times as long.
-_SHORT_NAMES = {"dinov2": ("vit_small_patch14_dinov2.lvd142m", 224)}
+_SIDES = {"dinov2": 224}  # its own 518 px would take seven times as long
 
 
 @contextmanager
@@ -56,8 +56,8 @@ class Pretrained:
         if precision == "auto" and not (stem and device.type == "cpu"):
             precision = "float32"
         dtype = torch_dtype(precision, device)
-        model, side = _SHORT_NAMES.get(name, (name, None))
-        network, full_name = _load(model, **({"img_size": side} if side else {}))
+        side = _SIDES.get(name)
+        network, full_name = hub.load_model(name, **({"img_size": side} if side else {}))
         self.name = name if side else full_name
         settings = network.pretrained_cfg
         self.size = (side, side) if side else settings["input_size"][1:]
@@ -100,51 +100,6 @@ class Pretrained:
         return torch.nn.functional.linear(
             torch.tensor(features), weight, self.classifier.bias
         ).numpy()
-
-
-def _load(name: str, **options: Any) -> tuple[Any, str]:
-    """The model with its weights, and its full name. timm's own loader may fall back to pickles."""
-    import difflib
-
-    from huggingface_hub import hf_hub_download
-
-    try:
-        import timm
-    except RuntimeError as error:
-        raise InputError(
-            f"timm cannot be imported ({error}). Most likely torch and torchvision are of "
-            "different builds, such as CPU and CUDA. Install both from the same source."
-        ) from error
-
-    name = name.removeprefix("timm/")
-    try:
-        settings = timm.get_pretrained_cfg(name, allow_unregistered=False)
-    except RuntimeError:
-        close = difflib.get_close_matches(name, [*_SHORT_NAMES, *timm.list_pretrained()])
-        hint = f"Did you mean {' or '.join(close)}?" if close else "See timm.list_pretrained()."
-        raise InputError(f"timm has no model called {name!r}. {hint}") from None
-    if settings is None or not settings.hf_hub_id:
-        raise InputError(f"timm has no weights for {name}. See timm.list_pretrained().")
-    name = f"{settings.architecture}.{settings.tag}" if settings.tag else name
-    try:
-        file = _fetch(settings.hf_hub_id, hf_hub_download)
-    except Exception as error:  # the hub's client raises many kinds, its HTTP library's included
-        raise InputError(
-            f"Cannot get the safetensors weights of {name} from the Hugging Face hub "
-            f"({type(error).__name__}). Connect once, after which they are cached, "
-            "or name another model."
-        ) from error
-    source = {"file": file, "custom_load": False}
-    network = timm.create_model(name, pretrained=True, pretrained_cfg_overlay=source, **options)
-    return network.eval().requires_grad_(False), name
-
-
-def _fetch(repository: str, download: Callable[..., str]) -> str:
-    """The cached weights if there are any, so that scores stay comparable and work offline."""
-    try:
-        return download(repository, "model.safetensors", local_files_only=True)
-    except FileNotFoundError:
-        return download(repository, "model.safetensors")
 
 
 def _fold_norms(network: Any) -> None:
