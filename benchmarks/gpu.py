@@ -14,7 +14,8 @@ import timm
 import torch
 
 import qwd
-from qwd.features import pretrained
+from qgan_demo import Config
+from qwd.runtime import hub
 
 from .harness import duration, header, measure, parser, row
 from .sets import turned
@@ -65,21 +66,30 @@ def time_losses(x: np.ndarray, y: np.ndarray) -> None:
         )
 
 
+def untrained(name: str, **options: object) -> tuple[torch.nn.Module, str]:
+    """Random weights take as long as trained ones, and need no download."""
+    torch.manual_seed(0)
+    network = timm.create_model(name.replace("dinov2", "vit_small_patch14_dinov2"), **options)
+    return network.eval().requires_grad_(False), name
+
+
 def time_features(images: np.ndarray) -> None:
-    """With random weights, which take as long as trained ones and need no download."""
-
-    def untrained(name: str, **options: object) -> tuple[torch.nn.Module, str]:
-        torch.manual_seed(0)
-        return timm.create_model(name, **options).eval(), name
-
-    with mock.patch.object(pretrained, "_load", untrained):
-        extract = {device: qwd.feature_extractor("dinov2", device=device) for device in _DEVICES}
+    extract = {device: qwd.feature_extractor("dinov2", device=device) for device in _DEVICES}
     extract["cuda"](images[:256])
 
     def length(device: str) -> float:
         return float(np.linalg.norm(extract[device](images[:256]).astype(float)))
 
     on_both("DINOv2 features of 256 images", length, 1e-5)
+
+
+def time_steps() -> None:
+    for name, config in {
+        "Algorithm 1": Config.of(),
+        "`best`": Config.of(preset="best"),
+        "the translator's `best`": Config.of("stargan", "best", domains=("a", "b")),
+    }.items():
+        report(f"A step of {name}", *(step_seconds(device, config) for device in _DEVICES))
 
 
 def main() -> None:
@@ -92,11 +102,9 @@ def main() -> None:
     x, y = (qwd.house_numbers(12_500, seed=seed) for seed in (0, 1))
     time_distances(x, y)
     time_losses(x, y)
-    time_features(x)
-    for preset in (None, "best"):
-        report(
-            f"A training step, {preset or 'default'}", *(step_seconds(d, preset) for d in _DEVICES)
-        )
+    with mock.patch.object(hub, "load_model", untrained):
+        time_features(x)
+        time_steps()
     sys.exit(0 if passed else "Some CUDA tests failed.")
 
 

@@ -23,9 +23,9 @@ def ours(config, device):
     return lambda: method.step(next(steps) % config.steps + 1), method
 
 
-def step_seconds(device: str, preset: str | None) -> float:
-    """The median time of one step of `qgan train --preset PRESET`."""
-    job, _ = ours(Config.of(preset=preset or "default"), device)
+def step_seconds(device: str, config: Config) -> float:
+    """The median time of one step of `qgan train`."""
+    job, _ = ours(config, device)
     return race({"step": job}, 2.0, device)["step"]
 
 

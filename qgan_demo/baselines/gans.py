@@ -1,4 +1,4 @@
-"""WGAN, QGAN and GAN. They have WQGAN's networks, and differ from it in algebra or loss."""
+"""QGAN and GAN: WQGAN's networks under another loss."""
 
 from dataclasses import dataclass
 
@@ -9,9 +9,6 @@ from torch.nn import functional as F
 from ..generative import Adversarial, AdversarialConfig
 from ..training.batches import Batches
 from ..training.optimizers import descend, frozen
-from ..wqgan import WQGANConfig
-
-WGANConfig = WQGANConfig  # Algorithm 1 on real layers
 
 
 class GAN(Adversarial):

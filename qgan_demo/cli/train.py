@@ -63,7 +63,7 @@ _generators = together(
 _translator = together(
     option("--domains", "A,B", "stargan: only these folders or labels of DATA."),
     option("--algebra", "real|quaternion|ph3|ph4", "stargan: the numbers of its layers."),
-    option("--networks", "paper|light", "stargan: StarGANv2's, or a U-Net and a patch critic."),
+    option("--networks", "paper|projected", "stargan: StarGANv2's, or those of --preset best."),
     option("--widest", "N", "stargan: the most channels of any level."),
     option("--depth", "N", "stargan: halvings of the image in the generator."),
     _switch("hin", "stargan: hypercomplex instance norm."),
@@ -157,8 +157,7 @@ def _print_what_was_learnt(run: Run) -> None:
     record = run.log()[-1]
     print(f"\nScore: {score_text(record)}. Real images score about 0.")
     for finding in record.get("findings", ()):
-        text = plain(finding).replace(" (see the report)", "")  # a run has none
-        print(textwrap.fill(text, 100, initial_indent="- ", subsequent_indent="  "))
+        print(textwrap.fill(plain(finding), 100, initial_indent="- ", subsequent_indent="  "))
     if record.get("exact") and "rescaled_bound" in record:
         rescaled, repaired, zero = (
             record[f"{name}_bound"] / record["exact"]

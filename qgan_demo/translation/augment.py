@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 
 def crop_and_flip(images: Tensor, rng: torch.Generator) -> Tensor:
@@ -22,11 +23,11 @@ def crop_and_flip(images: Tensor, rng: torch.Generator) -> Tensor:
     return changed.clamp_(-1, 1).to(images.dtype, memory_format=torch.channels_last)
 
 
-def turn(images: Tensor, rng: torch.Generator) -> Tensor:
-    """Give each image one of the square's eight symmetries. Gradients pass through."""
-    down, across, swap = (
-        torch.rand(3, len(images), 1, 1, 1, generator=rng, device=images.device) < 0.5
-    )
-    images = torch.where(down, images.flip(2), images)
-    images = torch.where(across, images.flip(3), images)
-    return torch.where(swap, images.mT, images).contiguous(memory_format=torch.channels_last)
+def jitter(images: Tensor, side: int, rng: torch.Generator) -> Tensor:
+    """Resample to `side`, shift by up to an eighth, and mirror half. Gradients pass through."""
+    flip, across, down = torch.rand(3, len(images), generator=rng, device=images.device) - 0.5
+    zero = torch.zeros_like(flip)
+    moves = torch.stack([flip.sign(), zero, across / 2, zero, zero + 1, down / 2], 1).view(-1, 2, 3)
+    places = F.affine_grid(moves, [len(images), 1, side, side], align_corners=False)
+    moved = F.grid_sample(images.float(), places, padding_mode="reflection", align_corners=False)
+    return moved.to(images.dtype)

@@ -11,8 +11,8 @@ from ..layers import QUATERNION, REAL, parameterised
 from ..layers.algebra import Init
 from ..training.config import Config, Settings, check_setting, setting
 from .domains import load_domains
-from .light import LightStarGAN
 from .networks import Design
+from .projected import ProjectedStarGAN
 from .stargan import StarGAN
 
 
@@ -26,7 +26,7 @@ class StarGANConfig(Config):
     average: float = setting(0.999, 0, 0.99999)
     domains: tuple[str, ...] = ()  # all that the data has, unless some are named
     algebra: Literal["real", "quaternion", "ph3", "ph4"] = "quaternion"
-    networks: Literal["paper", "light"] = "paper"
+    networks: Literal["paper", "projected"] = "paper"
     latent: int = setting(16, 4, 4096)
     widest: int = setting(128, 4, 1024)  # widths double at each level, up to this
     depth: int = setting(0, 0, 5)  # how often the generator halves the image
@@ -40,16 +40,14 @@ class StarGANConfig(Config):
     presets: ClassVar[dict[str, Settings]] = {
         "default": {},
         "best": {
-            "steps": 3600,
-            "check_every": 400,
-            "networks": "light",
+            "steps": 7000,
+            "check_every": 1000,
+            "networks": "projected",
             "algebra": "ph4",
-            "width": 16,
             "batch": 16,
             "optimizer": "muon",
-            "learning_rate": 2e-3,
-            "cycle": 0.5,
-            "r1": 0.03,
+            "learning_rate": 3e-3,
+            "momentum": 0.5,
         },
         "paper": {
             "steps": 100_000,
@@ -88,6 +86,8 @@ class StarGANConfig(Config):
 
     def without_effect(self) -> dict[str, str]:
         idle = {} if self.algebra.startswith("ph") else {"init": f"the algebra {self.algebra}"}
+        if self.networks == "projected":
+            idle |= dict.fromkeys(("hin", "diversity", "cycle", "r1"), "the networks projected")
         return super().without_effect() | idle
 
     def read(self, data: Any, **reading: Any) -> tuple[qwd.ImageSet, dict[str, int]]:
@@ -108,4 +108,4 @@ class StarGANConfig(Config):
         )
 
     def build(self, device: str = "auto") -> StarGAN:
-        return (LightStarGAN if self.networks == "light" else StarGAN)(self, device)
+        return (ProjectedStarGAN if self.networks == "projected" else StarGAN)(self, device)

@@ -60,7 +60,8 @@ class StarGAN(Method):
 
     def update(self, data: Batches, rng: torch.Generator) -> dict[str, Tensor]:
         """Four updates: D and then G, each with latent styles and then with reference styles."""
-        count, (source, target) = self.config.batch, self.draw_domains(rng)
+        count, domains = self.config.batch, self.design.domains
+        source, target = torch.randint(domains, (2, count), generator=rng, device=self.device)
         images = data.draw_from(torch.cat([source, target, target]), rng)
         images = crop_and_flip(images, rng) if self.config.augment else images
         x, references, targets = images[:count], images[count:], target.repeat(2)
@@ -74,45 +75,29 @@ class StarGAN(Method):
         losses = [self._update_discriminator(x, source, y, target) for y in (fake.detach(), guided)]
 
         losses.append(self._generator_losses(x, source, content, fake, target, style, other))
-        self._descend(losses[-1], "generator", "mapping", "encoder")
+        self._descend(self._weighed(losses[-1]), "generator", "mapping", "encoder")
 
         with frozen(self.encoder):
             style, other = self.encoder(references, targets).chunk(2)
             content = self.generator.encode(x)
             fake = self.generator.decode(content, style)
             losses.append(self._generator_losses(x, source, content, fake, target, style, other))
-        self._descend(losses[-1], "generator")
+        self._descend(self._weighed(losses[-1]), "generator")
         return {
             f"{name}_loss": (latent[name] + reference[name]).detach() / 2
             for latent, reference in (losses[:2], losses[2:])
             for name in latent
         }
 
-    def draw_domains(self, rng: torch.Generator) -> tuple[Tensor, Tensor]:
-        """The domain of each source, and the one to translate it into."""
-        shape = 2, self.config.batch
-        source, target = torch.randint(
-            self.design.domains, shape, generator=rng, device=self.device
-        )
-        return source, target
-
-    def logits(self, images: Tensor, domains: Tensor) -> Tensor:
-        return self.discriminator(images, domains)
-
-    def real_loss(self, x: Tensor, source: Tensor, target: Tensor) -> tuple[Tensor, Tensor]:
-        """The discriminator's loss on real images, and its logit for each."""
-        logits = self.logits(x, source)
-        return F.softplus(-logits).mean(), logits
-
     def _update_discriminator(
         self, x: Tensor, source: Tensor, fake: Tensor, target: Tensor
     ) -> dict[str, Tensor]:
         """softplus(−D(x, y)) + softplus(D(x′, y′)) + λ·½‖∇D(x, y)‖²."""
         x = x.detach().requires_grad_()
-        loss, real = self.real_loss(x, source, target)
+        real = self.discriminator(x, source)
         (slope,) = torch.autograd.grad(real.sum(), x, create_graph=True)
         r1 = slope.float().square().sum() / (2 * len(x))
-        loss = loss + F.softplus(self.logits(fake, target)).mean()
+        loss = F.softplus(-real).mean() + F.softplus(self.discriminator(fake, target)).mean()
         descend(self.optimizers["discriminator"], loss + self.config.r1 * r1)
         return {"discriminator": loss, "r1": r1}
 
@@ -120,7 +105,7 @@ class StarGAN(Method):
         self,
         x: Tensor,
         source: Tensor,
-        content: Any,
+        content: Tensor,
         fake: Tensor,
         target: Tensor,
         style: Tensor,
@@ -130,7 +115,7 @@ class StarGAN(Method):
         with torch.no_grad():
             second = self.generator.decode(content, other)
         with frozen(self.discriminator):
-            logits = self.logits(fake, target)
+            logits = self.discriminator(fake, target)
         return {
             "adversarial": F.softplus(-logits).mean(),
             "style": _mean_gap(self.encoder(fake, target), style),
@@ -138,9 +123,12 @@ class StarGAN(Method):
             "cycle": _mean_gap(self.generator(fake, self.encoder(x, source)), x),
         }
 
-    def _descend(self, terms: dict[str, Tensor], *networks: str) -> None:
+    def _weighed(self, terms: dict[str, Tensor]) -> Tensor:
         loss = terms["adversarial"] + terms["style"] + self.config.cycle * terms["cycle"]
-        (loss - self._diversity * terms["diversity"]).backward()
+        return loss - self._diversity * terms["diversity"]
+
+    def _descend(self, loss: Tensor, *networks: str) -> None:
+        loss.backward()
         for name in networks:
             self.optimizers[name].step()
             self.optimizers[name].zero_grad()

@@ -65,6 +65,16 @@ def domains():
 
 
 @pytest.fixture(scope="session")
+def red_and_blue():
+    """Two domains of random blocks, which differ only in colour."""
+    shapes = np.random.default_rng(0).integers(2, size=(2, 64, 4, 4, 1)).repeat(8, 2).repeat(8, 3)
+    red, blue = (shapes * np.array([[230, 30, 30], [30, 30, 230]])[:, None, None, None]).astype(
+        "u1"
+    )
+    return {"red": red, "blue": blue}
+
+
+@pytest.fixture(scope="session")
 def domains_folder(domains, tmp_path_factory):
     folder = tmp_path_factory.mktemp("domains")
     for name, images in domains.items():
@@ -92,14 +102,15 @@ def no_plots(monkeypatch):
 
 @pytest.fixture
 def small_model(monkeypatch):
-    """Stands in for the download: timm's smallest network, with seeded random weights."""
+    """Stands in for downloads with seeded random weights: timm's smallest network, or a ResNet."""
     import timm
 
-    def load(name, **_):
+    def load(name, **options):
+        kind = "resnet18" if options.get("features_only") else "test_resnet"
         with torch.random.fork_rng():
             torch.manual_seed(0)
-            network = timm.create_model("test_resnet", zero_init_last=False)
+            network = timm.create_model(kind, zero_init_last=False, **options)
         network.pretrained_cfg["input_size"] = (3, 32, 32)
         return network.eval().requires_grad_(False), name
 
-    monkeypatch.setattr("qwd.features.pretrained._load", load)
+    monkeypatch.setattr("qwd.runtime.hub.load_model", load)

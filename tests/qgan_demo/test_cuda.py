@@ -20,7 +20,7 @@ pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a C
     ],
     ids=str,
 )
-def test_steps_do_not_wait_for_cuda(pixels, tiny, kind):
+def test_steps_do_not_wait_for_cuda(pixels, tiny, kind, small_model):
     method = tiny(**kind).build()
     method.prepare(pixels[:24], pixels[24:])
     method.step(1)

@@ -11,7 +11,7 @@ from PIL import Image
 from qgan_demo import Config, Run, experiment, resume, sample, translate
 from qgan_demo.training.origin import Origin
 
-pytestmark = pytest.mark.usefixtures("no_plots")
+pytestmark = pytest.mark.usefixtures("no_plots", "small_model")
 
 STORED = Path(__file__).parent / "stored"
 RAMP = (np.arange(8 * 32 * 32 * 3) % 251).astype(np.uint8).reshape(8, 32, 32, 3)
@@ -45,7 +45,7 @@ def test_a_run_gives_the_same_images_and_resumes(name, tmp_path, caplog):
 
 
 @pytest.mark.parametrize("name", ["1-experiment", "2-experiment"])
-def test_an_interrupted_experiment_resumes(name, tmp_path, small_model, monkeypatch):
+def test_an_interrupted_experiment_resumes(name, tmp_path, monkeypatch):
     monkeypatch.setattr("qgan_demo.baselines.results.Results._plot", lambda *_: None)
     folder = shutil.copytree(STORED / name, tmp_path / name)
     stored = json.loads((folder / "qgan-0/scores.json").read_text())["scores"]

@@ -13,12 +13,14 @@ from qgan_demo.layers import Linear
 from qgan_demo.training.batches import from_pixels, to_pixels
 from qgan_demo.training.optimizers import Muon
 
+pytestmark = pytest.mark.usefixtures("small_model")
+
 KINDS = [
     *({"method": method} for method in ("wqgan", "wgan", "qgan", "gan", "ddpm")),
     *({"lipschitz": name} for name in ("penalty", "spectral", "pairwise")),
     {"preset": "best", "guide": 0},
     {"method": "stargan", "algebra": "ph3", "domains": ("a", "b"), "batch": 8},
-    {"method": "stargan", "preset": "best", "domains": ("a", "b"), "batch": 8},
+    {"method": "stargan", "preset": "best", "domains": ("a", "b"), "batch": 16},
 ]
 
 

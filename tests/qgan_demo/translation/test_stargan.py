@@ -11,7 +11,7 @@ from qgan_demo import Config, resume, train
 from qgan_demo.training import checkpoint
 from qgan_demo.training.batches import Batches, from_pixels
 from qgan_demo.training.method import seed_for
-from qgan_demo.translation.augment import crop_and_flip, turn
+from qgan_demo.translation.augment import crop_and_flip
 from qgan_demo.translation.networks import Discriminator, Mapping, StyleEncoder, Translator
 from qwd import InputError
 
@@ -120,19 +120,6 @@ def test_a_quarter_of_the_images_stay_and_a_quarter_are_only_mirrored(pixels):
     assert torch.minimum(*(gap.mean(1) for gap in gaps)).max() < 0.2
 
 
-def test_turning_gives_all_eight_symmetries():
-    image = torch.arange(4.0).view(1, 1, 2, 2)
-    turned = turn(image.expand(200, -1, -1, -1), torch.Generator().manual_seed(0))
-    expected = [side.rot90(k, (2, 3)) for side in (image, image.mT) for k in range(4)]
-    assert turned.unique(dim=0).equal(torch.cat(expected).unique(dim=0))
-
-
-def test_the_light_networks_train_only_across_domains(tiny):
-    method = tiny("stargan", "best", domains=("a", "b", "c"), batch=200).build("cpu")
-    pairs = torch.stack(method.draw_domains(torch.Generator().manual_seed(0)), 1).unique(dim=0)
-    assert pairs.tolist() == [[0, 1], [0, 2], [1, 0], [1, 2], [2, 0], [2, 1]]
-
-
 @pytest.mark.parametrize("preset", ["default", "best"])
 def test_styles_that_share_a_source_equal_separate_translations(tiny, pixels, preset):
     method = tiny("stargan", preset, domains=TWO, precision="float32").build("cpu")
@@ -162,15 +149,10 @@ def test_an_image_that_changed_domain_is_noticed(translator, domains_folder, tmp
         resume(translator.path, data)
 
 
-def test_training_learns_to_recolour(tmp_path, no_plots):
-    shapes = np.random.default_rng(0).integers(2, size=(2, 64, 4, 4, 1)).repeat(8, 2).repeat(8, 3)
-    colours = {"red": (230, 30, 30), "blue": (30, 30, 230)}
-    data = {
-        name: (s * colours[name]).astype(np.uint8) for name, s in zip(colours, shapes, strict=True)
-    }
+def test_training_learns_to_recolour(red_and_blue, tmp_path, no_plots):
     small = {"width": 8, "widest": 16, "batch": 4, "learning_rate": 3e-3, "diversity": 0}
     last = train(
-        data, tmp_path, Config.of("stargan", steps=70, precision="float32", **small)
+        red_and_blue, tmp_path, Config.of("stargan", steps=70, precision="float32", **small)
     ).log()[-1]
     assert last["debiased"] < 0.7 * last["source_debiased"]
     assert last["layout"] > 0.7

@@ -71,6 +71,7 @@ def test_mistakes_name_their_remedy(qgan, translator, run, images_file):
         (["train", "--algebra", "ph4"], "wqgan has no setting algebra"),
         (["train", "--method", "stargan", "--init", "xavier"], "no effect with the algebra"),
         (["train", "--method", "stargan", "--depth", 5], "one pixel"),
+        (["train", "--method", "stargan", "--preset", "best", "--cycle", 1], "cycle has no effect"),
     ]:
         assert message in qgan(*line, "--out", "new", status=2)
 
