@@ -24,6 +24,9 @@ _PAPER = (
     'Jia et al., "A Novel Wasserstein Quaternion Generative Adversarial Network for Color Image '
     'Generation"'
 )
+_STRICT_AND_WEAK = (
+    "The strict reading of q > 0 asks for four positive parts, and the weak one for q ≥ 0, q ≠ 0."
+)
 _LONGEST_NUMBER = 40
 _MOST_SHOWN = 12  # entries of a vector
 _READINGS = {
@@ -51,6 +54,8 @@ def print_report(
     for label, text in lines:
         print(f"{label:<16}{text}".rstrip())
     print("\n" + _wrap(report.explanation))
+    if farkas is not None:
+        print(_wrap(_STRICT_AND_WEAK))
     print("\n" + _wrap(f"The paper is {_PAPER}; its dual is (9)."))
 
 
@@ -67,7 +72,8 @@ def print_statements(statements: list[Statement], as_json: bool) -> None:
             print(_wrap(line, " " * 15))
         if statement.holds:
             print(f"{'':<15}proof: {statement.proof}")
-    print("\n" + _wrap("A counterexample disproves a statement. Finding none does not prove one."))
+    print("\n" + _wrap(_STRICT_AND_WEAK))
+    print(_wrap("A counterexample disproves a statement. Finding none does not prove one."))
 
 
 def print_survey(rows: list[Survey], seed: int, as_json: bool) -> None:

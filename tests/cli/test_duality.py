@@ -42,7 +42,9 @@ def test_exact_json_can_be_checked_by_hand(duality):
 
 def test_infeasible_is_a_result(duality):
     path = PROBLEMS / "infeasible.json"
-    assert "weak reading fails: neither alternative holds" in duality(path)
+    text = duality(path)
+    assert "weak reading fails: neither alternative holds" in text
+    assert "The strict reading of q > 0 asks for" in text
     report = json.loads(duality(path, "--json"))
     assert (report["primal"], report["dual"], report["gap_is_zero"]) == ("inf", "inf", None)
     assert report["paper_dual"] == pytest.approx(11**0.5)
