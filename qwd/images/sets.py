@@ -41,7 +41,7 @@ class ImageSet:
         members: C-contiguous, and perhaps read-only. Images are (N, H, W, 3), as uint8 or as
             floats in [0, 1]. Vectors are (N, d). `numpy.asarray` of the set gives this.
         names: each image's path within its folder or archive, or its index in an array.
-        ignored: how many files were not images.
+        ignored: how many other files there were.
         skipped: the names of unreadable images that `skip_unreadable` passed over.
         resized: whether `size` changed any image.
         label: what messages call the set.

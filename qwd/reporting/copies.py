@@ -44,11 +44,11 @@ def details(found: Copies) -> list[str]:
         )
     elif found.count:
         count = len(np.unique(found.rows))
-        lines.append(f"They match {count:,} of the first set's {found.sizes[0]:,}.")
+        lines.append(f"Originals in the first set: {count:,} of {found.sizes[0]:,}.")
     words = Counter(word for edit in found.edits for word in edit.split(", "))
     if found.near:
         listed = ", ".join(f"{word} {count:,}" for word, count in words.most_common())
-        lines.append(f"Pairs by edit: {listed}.")
+        lines.append(f"{_counted(len(found.edits), 'pair')}, by edit: {listed}.")
     for one in found.sets[found.within :]:
         if one.skipped:
             lines.append(f"Skipped {_counted(len(one.skipped), 'unreadable file')} in {one.label}.")

@@ -25,7 +25,7 @@ def _values(ranked: Ranked) -> dict[str, object]:
 def _outlines(result: Comparison, channel: int) -> list[str]:
     """The SVG points of both sets' histograms, in a box of 256 x 100."""
     assert result.channel_histograms is not None
-    bars = result.channel_histograms.reshape(2, 3, -1, _LEVELS_A_BAR).sum(axis=3)
-    tops = (100 - 98 * bars[:, channel] / bars.max()).repeat(2, axis=1)
+    bars = result.channel_histograms[:, channel].reshape(2, -1, _LEVELS_A_BAR).sum(axis=2)
+    tops = (100 - 98 * bars / bars.max()).repeat(2, axis=1)
     edges = np.arange(0, 257, _LEVELS_A_BAR).repeat(2)[1:-1]
     return [" ".join(f"{x},{y:.1f}" for x, y in zip(edges, side, strict=True)) for side in tops]

@@ -51,7 +51,8 @@ def key(ranked: Ranked) -> str:
     first = max(scored, key=lambda result: result.comparable)
     coverages = [f"{result.real_coverage:.2f}" for result in scored]
     coverage = " to ".join(sorted({min(coverages), max(coverages)}))
-    small = " † Too few to compare with published scores." * any(not r.comparable for r in scored)
+    small = f" † Scores that are {wording.not_comparable(first)}."
+    small *= any(not result.comparable for result in scored)
     copied = " A copied set ranks last." * any(r.verdict == "copied" for r in scored)
     return (
         f"Scores ± one standard error, under protocol {first.protocol}; lower is better, and equal "

@@ -51,8 +51,7 @@ def print_ranking(ranking: Ranking) -> None:
     console.print()
     console.print(plain(tables.key(ranked)), style="dim")
     for result in ranking:
-        untold = [result.message] if result.verdict in ("copied", None) else []
-        if lines := untold + result.findings + wording.candidate_notes(result):
+        if lines := wording.faults(result) + wording.candidate_notes(result):
             console.print(f"\n{plain(result.labels[1])}", style="bold", soft_wrap=True)
             _print_list(console, lines)
     console.print()

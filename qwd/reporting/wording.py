@@ -53,7 +53,7 @@ def shared(result: Comparison) -> str:
     return (
         f"{copies.count:,} of the candidate's {result.m:,} {members(result)} "
         f"{'has' if copies.count == 1 else 'have'} a copy in {source(result)} "
-        f"({copies.exact:,} exact, {copies.near:,} near)"
+        f"({copies.exact:,} identical, {copies.near:,} edited)"
     )
 
 
@@ -95,7 +95,20 @@ def figures(result: Comparison) -> list[tuple[str, str, str]]:
 
 
 def notes(result: Comparison) -> list[str]:
-    return [*reference_notes(result), *candidate_notes(result)]
+    lines = [*reference_notes(result), *candidate_notes(result)]
+    if result.measures and not result.comparable:
+        lines.append(f"This score is {not_comparable(result)}.")
+    return lines
+
+
+def not_comparable(result: Comparison) -> str:
+    fewest = f"{BATCHES * BATCH_SIZE} {members(result)}"
+    return f"not comparable with published ones, which need {fewest} in each set"
+
+
+def faults(result: Comparison) -> list[str]:
+    """What a ranking says about a candidate, beyond its row of the table."""
+    return ([result.message] if result.verdict in ("copied", None) else []) + result.findings
 
 
 def reference_notes(result: Comparison) -> list[str]:
@@ -105,11 +118,6 @@ def reference_notes(result: Comparison) -> list[str]:
 
 def candidate_notes(result: Comparison) -> list[str]:
     lines = _set_notes(result, 1, result.copies.distinct[1])
-    if result.measures and not result.comparable:
-        lines.append(
-            f"This score is not comparable with published ones, which need "
-            f"{BATCHES * BATCH_SIZE} {members(result)} in each set."
-        )
     # Where the sets differ, a mismatch is among the findings.
     return lines if differing(result) else lines + pipelines(result)
 
@@ -171,7 +179,7 @@ def _set_notes(result: Comparison, side: int, distinct: int) -> list[str]:
     if found.skipped:
         lines.append(f"unreadable files skipped: {len(found.skipped):,}")
     if found.ignored:
-        lines.append(f"files ignored as not images: {found.ignored:,}")
+        lines.append(f"other files ignored: {found.ignored:,}")
     if len(found) > MOST_MEMBERS and result.measures:
         lines.append(
             f"a random {MOST_MEMBERS:,} of the {len(found):,} {noun} are scored and tested"

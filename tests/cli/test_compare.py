@@ -37,7 +37,7 @@ def test_summary_report_and_matches(tmp_path):
     assert "Candidate  [red]\\x1b.npy (20 images)" in text
     assert text.startswith("Different: ") and "  - Darker: by " in text
     assert f"Distance   {qwd.distance(REAL, FRESH // 8):.10g}" in text
-    assert "real: files ignored as not images: 1." in text
+    assert "real: other files ignored: 1." in text
     assert "<h1>Different</h1>" in (tmp_path / "out.html").read_text(encoding="utf-8")
     assert (tmp_path / "out.csv").read_text().count(".png") == 20
 

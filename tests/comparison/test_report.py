@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 
 import qwd
 from qwd import comparison
+from qwd.reporting.terminal import print_ranking
 
 NAMES = ["<b>x</b>.png", "=1+1.png", "$\\oops$.png", "caf\udce9\n.png", "long" * 40 + ".png"]
 
@@ -46,7 +47,22 @@ def test_the_page_is_self_contained_and_names_stay_text(page):
     assert {link[:5] for link in re.findall(r'(?:src|href)="([^"]*)', text)} == {"data:", "#cand"}
     assert "<b>" not in text
     assert "&lt;b&gt;x&lt;/b&gt;.png" in text
-    assert text.count("identical") == 5
+    assert text.count("<figcaption>identical") == 5
+
+
+def test_the_top_of_a_ranking_says_what_is_wrong_with_each(page):
+    top = page.read_text(encoding="utf-8").partition("<article")[0]
+    assert "Darker: by" in top and "5 identical, 0 edited" in top
+
+
+def test_a_ranking_says_once_that_its_sets_are_small(ranking, capsys):
+    print_ranking(ranking)
+    assert " ".join(capsys.readouterr().out.split()).count("need 500 images") == 1
+
+
+def test_each_histogram_fills_its_card(page):
+    cards = re.findall(r"<svg.*?</svg>", page.read_text(encoding="utf-8"), re.DOTALL)
+    assert {min(map(float, re.findall(r"\d,([\d.]+)", card))) for card in cards} == {2}
 
 
 def test_the_page_in_a_browser(page, tmp_path):
