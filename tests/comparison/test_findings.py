@@ -101,5 +101,5 @@ def test_other_sizes_and_formats_are_named_and_are_no_difference_by_themselves()
     x, y = files(REAL, 96, format="JPEG", quality=98), files(FRESH, 144, format="PNG")
     result = qwd.compare(x, y, size=16)
     assert (result.verdict, result.findings) == ("indistinguishable", [])
-    assert "96x96 in the reference, 144x144 here" in result.notes[-2]
-    assert "JPEG of quality 98 in the reference, PNG here" in result.notes[-1]
+    assert "96x96 in the reference, 144x144 here" in result.notes[-3]
+    assert "JPEG of quality 98 in the reference, PNG here" in result.notes[-2]
