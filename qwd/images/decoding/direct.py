@@ -13,7 +13,7 @@ from typing import Any
 import imagecodecs
 import numpy as np
 
-from ..limits import MAX_PIXELS, check_pixel_count
+from ..limits import check_pixel_count
 from ..pixels import Picture, scale_to_levels, to_rgb
 
 PNG = b"\x89PNG\r\n\x1a\n"
@@ -42,7 +42,8 @@ def decode_jpeg(data: bytes) -> tuple[np.ndarray | None, int]:
             break
         position += length + 2
     bits, height, width, channels = frame
-    whole = channels in (1, 3) and width * height <= MAX_PIXELS and data.endswith(b"\xff\xd9")
+    check_pixel_count(width, height)
+    whole = channels in (1, 3) and data.endswith(b"\xff\xd9")
     if whole and not _JPEG_METADATA.search(data):
         try:
             pixels = imagecodecs.jpeg8_decode(data)
