@@ -146,7 +146,6 @@ def check_unused(path: Path, remedy: str) -> None:
 @contextmanager
 def exclusive(folder: Path) -> Iterator[None]:
     """Make `folder`, and keep other processes out of it. The system frees it after a kill."""
-
     folder.mkdir(parents=True, exist_ok=True)
     try:
         held = FileLock(folder / _LOCK).acquire(blocking=False)

@@ -189,7 +189,7 @@ def test_the_corrected_dual_is_the_optimum_of_its_cone_program():
 
 def test_a_sparse_program_beyond_exact_mode():
     rng = np.random.default_rng(0)
-    A = sparse.random_array((700, 2000), density=0.002, rng=rng)
+    A = sparse.random_array((700, 2000), density=0.002, random_state=rng)
     b, C = A @ rng.random((2000, 4)), rng.random(2000)
     problem = QLP(A, b, C)
     assert_primal(problem.solve(), A.toarray(), b, C)
