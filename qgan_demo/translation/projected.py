@@ -19,6 +19,7 @@ from .unet import FeatureDiscriminator, PooledEncoder, ShallowMapping, UNetTrans
 
 _FEATURES = "resnet18.a1_in1k"  # never a network that judges the result
 _LEAST_SIDE = 64  # it sees too little in smaller images
+_STAYING = 1 / 8  # keep their domain. They teach little, but without them G spoils such images
 _WEIGHTS = {"adversarial": 1, "style": 1, "structure": 10, "palette": 2}
 
 
@@ -34,7 +35,7 @@ class ProjectedStarGAN(StarGAN):
 
     def update(self, data: Batches, rng: torch.Generator) -> dict[str, Tensor]:
         """One batch of translations, and one pass through the ResNet, serve both D and G."""
-        count, (source, target) = self.config.batch, self.draw_domains(rng)
+        count, (source, foreign, target) = self.config.batch, self.draw_domains(rng)
         guided = -(-count // 4)  # this many styles come from references, and the rest from noise
         images = data.draw_from(torch.cat([source, target[:guided]]), rng)
         images = crop_and_flip(images, rng) if self.config.augment else images
@@ -47,7 +48,7 @@ class ProjectedStarGAN(StarGAN):
         # A real image of another domain counts as a fake, which teaches what sets them apart.
         real = self.discriminator(real_maps)
         made = self.discriminator([maps.detach() for maps in fake_maps])
-        loss = _doubt(real, source, -1) + _doubt(real, target, 1) / 2 + _doubt(made, target, 1)
+        loss = _doubt(real, source, -1) + _doubt(real, foreign, 1) / 2 + _doubt(made, target, 1)
         self._descend(loss, "discriminator")
 
         with frozen(self.discriminator):
@@ -63,12 +64,14 @@ class ProjectedStarGAN(StarGAN):
         terms["discriminator"] = loss
         return {f"{name}_loss": term.detach() for name, term in terms.items()}
 
-    def draw_domains(self, rng: torch.Generator) -> tuple[Tensor, Tensor]:
-        """The domain of each source, and another one: into its own, copying would do."""
+    def draw_domains(self, rng: torch.Generator) -> tuple[Tensor, Tensor, Tensor]:
+        """For each source: its domain, another one, and the one to translate it into."""
         count, domains = (self.config.batch,), self.design.domains
         source = torch.randint(domains, count, generator=rng, device=self.device)
         shift = torch.randint(1, domains, count, generator=rng, device=self.device)
-        return source, (source + shift) % domains
+        foreign = (source + shift) % domains
+        stays = torch.rand(count, generator=rng, device=self.device) < _STAYING
+        return source, foreign, torch.where(stays, source, foreign)
 
     def _features(self, x: Tensor, fake: Tensor, rng: torch.Generator) -> list[list[Tensor]]:
         """The ResNet's maps of both, moved alike, so that no fixed pattern can fool it."""

@@ -35,10 +35,12 @@ def test_the_generator_cannot_tell_the_border_of_a_flat_image():
     assert painted.std((2, 3)).max() < 1e-5
 
 
-def test_it_trains_only_across_domains(tiny):
-    method = tiny("stargan", "best", domains=("a", "b", "c"), batch=200).build("cpu")
-    pairs = torch.stack(method.draw_domains(torch.Generator().manual_seed(0)), 1).unique(dim=0)
-    assert pairs.tolist() == [[0, 1], [0, 2], [1, 0], [1, 2], [2, 0], [2, 1]]
+def test_most_sources_change_their_domain_and_no_image_is_a_fake_in_its_own(tiny):
+    method = tiny("stargan", "best", domains=("a", "b", "c"), batch=2000).build("cpu")
+    source, foreign, target = method.draw_domains(torch.Generator().manual_seed(0))
+    assert (source != foreign).all()
+    assert len(torch.stack([source, target], 1).unique(dim=0)) == 9
+    assert (source == target).float().mean() == pytest.approx(1 / 8, abs=0.03)
 
 
 @pytest.mark.parametrize("settings", [{"algebra": "ph3", "batch": 2}, {"size": 128}], ids=str)
