@@ -15,11 +15,13 @@ from PIL import Image
 
 import qwd
 
-from .copies_edits import EDITS, edited
+from .copies_edits import EDITS, as_jpeg, edited
 from .copies_simple import SIMPLE, framed
+from .copies_unseen import UNSEEN, WATCHED
 from .harness import duration, header, parser, row
 
 ALLOWED = 0.002
+SIZES = (4, 4, 50), (20, 20, 40), (200, 200, 4), (2000, 2000, 1), (500, 20, 8)  # and trials
 WAYS = None, *Image.Transpose
 
 
@@ -126,21 +128,36 @@ def recall(sets, known, peers, singles, pairs):
 
 def false_alarms(sets):
     rng = np.random.default_rng(1)
-    drawn = {name: make(4000, rng) for name, make in SIMPLE.items()}
-    drawn["house numbers"] = qwd.house_numbers(4000, seed=1)[:]
-    drawn["framed CIFAKE and CIFAR-10"] = framed(
+    tuned = {name: make(4000, rng) for name, make in SIMPLE.items()}
+    tuned["house numbers"] = qwd.house_numbers(4000, seed=1)[:]
+    tuned["framed CIFAKE and CIFAR-10"] = framed(
         [*sets["cifake"][:2000], *sets["cifar10_test"][::5]]
     )
-    header("Flagged, not identical", "20 a side", "2,000 a side", "2,000 against 20")
-    for name, images in drawn.items():
-        x, y = np.split(images, 2)
-        few = [qwd.find_copies(x[k::100], y[k::100]).near for k in range(25)]
-        counts = sum(few) / 500, qwd.find_copies(x, y).near / 2000
-        row(
-            name,
-            *(f"{share:.1%}" for share in counts),
-            f"{qwd.find_copies(x, y[::100]).near} of 20",
-        )
+    watched, unseen = ({k: make(4000, rng) for k, make in one.items()} for one in (WATCHED, UNSEEN))
+    columns = [f"{ours:,} and {theirs:,}" for ours, theirs, _ in SIZES]
+    for title, drawn in (("Fitted", tuned), ("Watched", watched), ("Unseen", unseen)):
+        header(f"{title} kinds: near copies", *columns, "Found as JPEG", "Found after an edit")
+        shares = {name: alarms_and_finds(images) for name, images in drawn.items()}
+        for name, values in (shares | {"Mean": np.mean(list(shares.values()), 0)}).items():
+            row(name, *(f"{share:.2%}" for share in values))
+
+
+def alarms_and_finds(images):
+    """The shares wrongly flagged at each of the `SIZES`, then those of planted copies found."""
+    x, y = images[: len(images) // 2], images[len(images) // 2 :]
+
+    def flagged(ours, theirs, trials):
+        starts = range(0, min(trials * theirs, len(y) - theirs + 1), theirs) or [0]
+        found = [qwd.find_copies(x[k:][:ours], y[k:][:theirs]) for k in starts]
+        return sum(one.near for one in found) / sum(one.sizes[1] for one in found)
+
+    saved = [np.asarray(as_jpeg(Image.fromarray(image), 90)) for image in x[:100]]
+    copies, sources, _ = planted(x, 15, 0)
+    found = [
+        listed(qwd.find_copies(x, saved), np.arange(100)),
+        listed(qwd.find_copies(x, copies), sources),
+    ]
+    return [flagged(*size) for size in SIZES] + [one.mean() for one in found]
 
 
 def crowd(sets, count):

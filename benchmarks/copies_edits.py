@@ -45,7 +45,11 @@ def rescale(image, rng):
 
 
 def jpeg(image, rng):
-    image.save(file := io.BytesIO(), "JPEG", quality=int(rng.integers(25, 61)))
+    return as_jpeg(image, int(rng.integers(25, 61)))
+
+
+def as_jpeg(image, quality):
+    image.save(file := io.BytesIO(), "JPEG", quality=quality)
     return Image.open(file)
 
 
