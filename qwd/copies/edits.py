@@ -51,7 +51,9 @@ def _retouching(shown: Overlaps, back: bool) -> Signs:
     """The other edits. The limits are levels, or logs of ratios."""
     grey, masks, chroma, colourless = shown
     tint = means(chroma, masks)
-    residual = _residual(centred(blurred(grey, masks, 1.0), masks), masks)
+    smooth = centred(blurred(grey, masks, 1.0), masks)
+    # A mark adds contrast and would bend the fit, so the weaker image explains the stronger.
+    residual = _residual(np.where(_ratio(smooth)[:, None, None] < 1, smooth[::-1], smooth), masks)
     misfit = np.abs(residual - _medians(residual)) * masks
     usual = 12 + 4 * _medians(misfit)
     marked = (misfit > 1.5 * usual).any((1, 2))
