@@ -33,8 +33,8 @@ def find_copies(
 
     A copy may be mirrored, turned by quarters, shifted, cropped down to three quarters of a side,
     rescaled, compressed, noisy, blurred, relit, tinted, grey or marked. Identical images always
-    count; flat, blank or repetitive ones count only then. Among plain vectors, equal and nearly
-    equal members count.
+    count; blank ones count only then, and plain drawings mostly if they hardly changed. Among
+    vectors, equal and nearly equal members count.
 
     Args:
         x: anything that `load_images` reads, in any mix of sizes and shapes; or (N, d) vectors.

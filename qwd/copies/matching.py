@@ -60,23 +60,23 @@ def leads(originals: Gallery, copies: Gallery, done: Tally) -> Leads:
 
 def weighed(
     originals: Pictures, copies: Pictures, found: Leads, rivals: np.ndarray, done: Tally = int
-) -> tuple[Overlays, Evidence, np.ndarray]:
-    """The hopeful leads, their evidence and their rivals. `rivals` are those of the originals."""
-    rivals = np.maximum(rivals[found.overlays.originals], found.rivals[found.overlays.copies])
-    hopeful = found.fits > np.clip(rivals + _LEAST_LEAD, *_LEAST_FITS)
-    overlays = found.overlays.take(hopeful)
-    evidence = np.empty((len(Evidence._fields), len(overlays.ways)), np.float32)
+) -> tuple[Overlays, np.ndarray]:
+    """The hopeful leads, and a row of evidence for each. `rivals` are those of the originals."""
+    rivals = np.stack([rivals[found.overlays.originals], found.rivals[found.overlays.copies]])
+    hopeful = found.fits > np.clip(rivals.max(0) + _LEAST_LEAD, *_LEAST_FITS)
+    overlays, rivals = found.overlays.take(hopeful), rivals[:, hopeful]
+    evidence = np.empty((len(overlays.ways), len(Evidence._fields)), np.float32)
 
     def weigh_some(part: slice) -> None:
         some = overlays.take(part)
         realign(originals.grey[some.originals], copies.grey[some.copies], some)
-        evidence[:, part] = weigh(overlaps(originals, copies, some), some.frames)
+        evidence[part] = weigh(overlaps(originals, copies, some), some, rivals[:, part])
 
     share = len(found.rivals) / max(1, len(overlays.ways))
     in_stripes(
         weigh_some, len(overlays.ways), _BLOCK // 2, done=lambda count: done(round(count * share))
     )
-    return overlays, Evidence(*evidence), rivals[hopeful]
+    return overlays, evidence
 
 
 def _aligned(

@@ -9,14 +9,15 @@ from ..runtime.blocks import blocks
 from ..runtime.threads import Tally, thread_map
 from .alignment import Overlays, laid_over, reliefs
 from .descriptions import LENGTH, WINDOWS, describe
-from .filters import LUMA, SIDE, resized
+from .filters import LUMA, SIDE, corners, resized
 from .index import Index
 from .padding import interiors, remove_bars
 
-BYTES_AN_IMAGE = 3 * SIDE**2 + len(WINDOWS) * (2 * LENGTH + 40)
+BYTES_AN_IMAGE = 3 * SIDE**2 + 200 + len(WINDOWS) * (2 * LENGTH + 40)
 _BLOCK, _BLOCK_VALUES = 128, 1 << 21  # the most images and numbers that are prepared at a time
 _CHROMA_SIDE = 8
 _COLOURLESS = 0.75  # levels of chroma, on average
+_FEW_CORNERS = 0.07  # a tenth of photographs have fewer, and nearly all drawings
 
 
 class Pictures:
@@ -26,6 +27,8 @@ class Pictures:
         grey: (N, 32, 32) levels.
         margins: (N, 4), the widths of any bars of padding.
         chroma: (N, 2, 8, 8), red and blue less grey.
+        thumbnails: (N, 96) bytes, the grey at 8 x 8 and then the chroma at 4 x 4.
+        plain: whether an image has so few corners that its detail may not vouch for a copy.
         reliefs, descriptions, index: as their modules make them.
     """
 
@@ -33,6 +36,8 @@ class Pictures:
         self.grey = np.empty((len(which), SIDE, SIDE), np.uint8)
         self.chroma = np.empty((len(which), 2, _CHROMA_SIDE, _CHROMA_SIDE), np.float32)
         self.margins = np.empty((len(which), 4), np.uint8)
+        self.thumbnails = np.empty((len(which), 96), np.uint8)
+        self.plain = np.empty(len(which), bool)
         self.reliefs = np.empty(self.grey.shape, np.int8)
         self.descriptions = np.empty((len(which), len(WINDOWS), LENGTH), np.uint8)
 
@@ -43,6 +48,11 @@ class Pictures:
             grey = np.einsum("c,cnij->nij", LUMA, planes)
             self.chroma[place] = resized(planes[::2] - grey, _CHROMA_SIDE).swapaxes(0, 1)
             self.grey[place] = np.rint(grey).clip(0, 255)
+            small = resized(grey, 8), resized(self.chroma[place] + 128, 4)
+            levels = np.hstack([one.reshape(len(grey), -1) for one in small])
+            self.thumbnails[place] = np.rint(levels).clip(0, 255)
+            halved = resized(grey, SIDE // 2)
+            self.plain[place] = corners(halved[None] / 3, np.ones_like(halved)) < _FEW_CORNERS
             self.margins[place] = remove_bars(grey)
             self.reliefs[place], self.descriptions[place] = reliefs(grey), describe(grey)
             return len(grey)

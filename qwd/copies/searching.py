@@ -14,6 +14,7 @@ from .graphs import components, parents
 from .matching import BYTES_A_THREAD, leads, weighed
 from .pictures import BYTES_AN_IMAGE
 from .result import Copies
+from .unmoved import unmoved_pairs
 from .vectors import near_vectors
 
 _DEFAULTS = Resources()
@@ -94,16 +95,17 @@ def _near_images(
         found = [leads(*sets, lambda done: bar.advance(done * _FOLLOWING)) for sets in directions]
         parts = []
         for (originals, copies), ours, theirs in zip(directions, found, found[::-1], strict=True):
-            overlays, evidence, rivals = weighed(
+            overlays, evidence = weighed(
                 originals.pictures(),
                 copies.pictures(),
                 ours,
                 theirs.rivals,
                 lambda done: bar.advance(done * _WEIGHING),
             )
-            pairs = _table(overlays.originals, overlays.copies, similarity(evidence, rivals))
+            pairs = _table(overlays.originals, overlays.copies, similarity(evidence))
             pairs["way"], pairs["frame"] = overlays.ways, overlays.frames
-            parts.append(pairs[pairs["similarity"] >= THRESHOLD])
+            unmoved = _table(*unmoved_pairs(originals.pictures(), copies.pictures(), resources))
+            parts.append(np.concatenate([pairs[pairs["similarity"] >= THRESHOLD], unmoved]))
     return parts
 
 
@@ -121,6 +123,7 @@ def _identical_pairs(x: Gallery, y: Gallery) -> np.ndarray:
 def _table(rows: np.ndarray, columns: np.ndarray, similarities: np.ndarray) -> np.ndarray:
     pairs = np.zeros(len(rows), _PAIR)
     pairs["row"], pairs["column"], pairs["similarity"] = rows, columns, similarities
+    pairs["frame"][..., 0] = 1
     return pairs
 
 

@@ -5,13 +5,15 @@ import pytest
 from PIL import Image
 
 import qwd
-from benchmarks.copies_edits import EDITS, edited
+from benchmarks.copies_edits import EDITS, as_jpeg, edited
 from benchmarks.copies_simple import SIMPLE, framed
+from benchmarks.copies_unseen import UNSEEN, WATCHED
 from qwd.copies import Gallery, matching, pooled_families, search
 from qwd.images import load_points
 
 POOL = qwd.house_numbers(800)[:]
 REAL, FRESH = POOL[:400], POOL[400:]
+DRAWINGS = SIMPLE | WATCHED | UNSEEN
 
 
 def textures(count, seed, side=32):
@@ -78,6 +80,13 @@ def test_edits_are_named(change, words):
     assert edits.count(words) >= 7, edits
 
 
+def test_a_mark_is_named_whichever_set_has_it():
+    x = textures(100, 1)
+    y = edited(x, ["mark"])
+    assert qwd.find_copies(x, y).edits.count("marked") >= 85
+    assert qwd.find_copies(y, x).edits.count("marked") >= 85
+
+
 def test_which_is_darker_follows_the_order_of_the_sets():
     x = textures(9, 1)
     assert set(qwd.find_copies(x // 2, x).edits) == {"brighter"}
@@ -95,21 +104,39 @@ def test_files_of_any_size_and_shape(tmp_path):
     assert (found.exact, found.near) == (1, 4)
 
 
-@pytest.mark.parametrize("kind", [*SIMPLE, "house numbers", "framed"])
+@pytest.mark.parametrize("kind", [*SIMPLE, *UNSEEN, "house numbers", "framed"])
 def test_simple_images_are_not_copies_by_chance(kind):
-    if kind in SIMPLE:
-        images = SIMPLE[kind](600, np.random.default_rng(5))
+    if kind in DRAWINGS:
+        images = DRAWINGS[kind](600, np.random.default_rng(5))
     else:
         images = POOL[:600] if kind == "house numbers" else framed(textures(600, 3))
-    # Some logos are one plain shape, and so truly recoloured copies of one another.
-    allowed = {"logos": 10, "shapes": 15, "flats": 0, "framed": 0}.get(kind, 3)
+    # Among so many, some pieces are the same one turned, and some charts differ in one value.
+    allowed = {"pieces": 3, "bar charts": 6, "pie charts": 9, "flats": 0, "framed": 0}.get(kind, 1)
     assert qwd.find_copies(images[:300], images[300:]).near <= allowed
     assert qwd.find_copies(images[:590], images[590:]).near <= 1
+    assert qwd.find_copies(images[:20], images[20:40]).near <= allowed // 6
+    assert qwd.find_copies(images[40:46]).near == 0
 
 
-def test_one_digit_in_one_font_is_seldom_a_copy():
+@pytest.mark.parametrize("count", [5, 300])
+@pytest.mark.parametrize("kind", ["shapes", "crosses", "skies", "sprites", "bar charts"])
+def test_drawings_saved_as_jpeg_are_found(kind, count):
+    x = DRAWINGS[kind](count, np.random.default_rng(6))
+    y = np.array([as_jpeg(Image.fromarray(image), 90) for image in x[:40]])
+    assert share_found(qwd.find_copies(x, y), len(y)) >= 0.8
+    assert 0.8 * len(y) <= qwd.find_copies(np.concatenate([x, y])).count <= len(y) + 1
+
+
+def test_several_saves_of_one_plain_drawing_are_one_family():
+    x = SIMPLE["crosses"](100, np.random.default_rng(7))
+    saves = [as_jpeg(Image.fromarray(x[0]), quality) for quality in range(86, 98, 2)]
+    found = qwd.find_copies(np.concatenate([x, saves]))
+    assert [family.tolist() for family in found.families] == [[0, *range(100, 106)]]
+
+
+def test_one_digit_in_one_font_is_no_copy():
     sets = (np.split(qwd.house_numbers(1000, seed=seed), 2) for seed in range(3))
-    assert sum(qwd.find_copies(*halves).count for halves in sets) <= 2
+    assert sum(qwd.find_copies(*halves).count for halves in sets) == 0
 
 
 def test_black_padding_hides_nothing():
