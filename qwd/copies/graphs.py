@@ -21,6 +21,7 @@ def parents(count: int, left: np.ndarray, right: np.ndarray) -> np.ndarray:
     roots = np.unique(components(count, left, right), return_index=True)[1]
     left, right = np.append(left, roots), np.append(right, np.full(len(roots), count))
     first = np.unique(left * (count + 1) + right, return_index=True)[1]  # or weights would add up
-    graph = coo_array((first + 1.0, (left[first], right[first])), shape=(count + 1, count + 1))
+    ends = np.array([left[first], right[first]], np.int32)  # SciPy 1.17.0 refuses int64
+    graph = coo_array((first + 1.0, tuple(ends)), shape=(count + 1, count + 1))
     tree = csgraph.minimum_spanning_tree(graph)
     return csgraph.breadth_first_order(tree, count, directed=False)[1][:count]
