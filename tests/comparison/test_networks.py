@@ -12,6 +12,7 @@ import qwd
 from qwd import InputError
 from qwd.features import feature_extractor
 from qwd.features.pretrained import Pretrained
+from qwd.runtime.hub import load_model
 
 SMALL = "test_vit.r160_in1k"
 
@@ -209,3 +210,9 @@ def test_a_torchvision_of_another_build_is_named(tmp_path, monkeypatch):
     monkeypatch.delitem(sys.modules, "timm", raising=False)
     with pytest.raises(qwd.InputError, match="different builds"):
         qwd.feature_extractor("resnet18.a1_in1k")
+
+
+def test_a_models_stages_get_its_published_weights(hub):
+    whole, x = hub("test_resnet.r160_in1k"), torch.randn(2, 3, 64, 64)
+    stages, _ = load_model("test_resnet.r160_in1k", features_only=True, out_indices=(1, 4))
+    torch.testing.assert_close(stages(x)[-1], whole.forward_features(x))
