@@ -59,7 +59,7 @@ class Evidence(NamedTuple):
     rivals: np.ndarray
 
 
-# As `python -m benchmarks.copies_fit DATA` prints them. Run it again whenever the evidence changes.
+# From `python -m benchmarks.copies_fit DATA`, to within 3%. Run it again if the evidence changes.
 WEIGHTS = {
     "corners": 4.98,
     "shading": 1.33,
@@ -122,9 +122,7 @@ def weigh(overlaps: Overlaps, overlays: Overlays, rivals: np.ndarray) -> np.ndar
     evidence = np.column_stack(terms)
     in_reach = (scales > _LEAST_SCALE) & (scales < 1 / _LEAST_SCALE)
     evidence[~in_reach.all(1) | (masks.mean((1, 2)) <= _LEAST_OVERLAP)] = np.nan
-    hopeful = np.flatnonzero(similarity(evidence) > 0.01)  # the last test is the slowest
-    repeats = _repetition((fine - coarse)[:, hopeful], masks[hopeful]) >= _MOST_REPETITION
-    evidence[hopeful[repeats]] = np.nan
+    evidence[_repetition(fine - coarse, masks) >= _MOST_REPETITION] = np.nan
     return evidence
 
 
