@@ -41,7 +41,7 @@ class WQGAN(Adversarial):
         with frozen(critic):
             loss = -critic(fake).mean()  # line 11
         loss = loss + self.guide(fake, real)  # not in the paper, and 0 by default
-        generator_loss = descend(self.optimizers["generator"], loss)  # line 12
+        generator_loss = descend(loss, self.optimizers["generator"])  # line 12
         return {"critic_loss": critic_loss, "generator_loss": generator_loss}
 
 
@@ -63,7 +63,7 @@ def update_critic(
         loss = loss + 10 * gradient_penalty(critic, real, fake, rng)
     if config.lipschitz == "pairwise":
         loss = loss + pairwise_hinge(real_scores, fake_scores, cross_costs(real, fake))
-    loss = descend(optimizer, loss)  # line 7
+    loss = descend(loss, optimizer)  # line 7
     if config.lipschitz == "clip":
         for weight in critic.parameters():
             weight.data.clamp_(-config.clip, config.clip)  # line 8

@@ -21,10 +21,10 @@ class GAN(Adversarial):
             real = data.draw(self.config.batch, rng)
             real_logits, fake_logits = self.critic(real, fake.detach()).chunk(2)
             loss = F.softplus(-real_logits).mean() + F.softplus(fake_logits).mean()
-            critic_loss = descend(self.optimizers["critic"], loss)
+            critic_loss = descend(loss, self.optimizers["critic"])
         with frozen(self.critic):
             loss = F.softplus(-self.critic(fake)).mean() + self.guide(fake, real)
-        generator_loss = descend(self.optimizers["generator"], loss)
+        generator_loss = descend(loss, self.optimizers["generator"])
         return {"critic_loss": critic_loss, "generator_loss": generator_loss}
 
 

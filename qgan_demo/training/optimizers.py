@@ -69,9 +69,10 @@ def frozen(network: nn.Module) -> Iterator[None]:
         network.requires_grad_(True)
 
 
-def descend(optimizer: torch.optim.Optimizer, loss: Tensor) -> Tensor:
+def descend(loss: Tensor, *optimizers: torch.optim.Optimizer) -> Tensor:
     """Take one step down `loss`, and return it detached."""
     loss.backward()
-    optimizer.step()
-    optimizer.zero_grad()
+    for optimizer in optimizers:
+        optimizer.step()
+        optimizer.zero_grad()
     return loss.detach()

@@ -12,7 +12,7 @@ from qwd.runtime import hub
 
 from ..pictures import Pixels
 from ..training.batches import Batches
-from ..training.optimizers import frozen
+from ..training.optimizers import descend, frozen
 from .augment import crop_and_flip, jitter
 from .stargan import StarGAN
 from .unet import FeatureDiscriminator, PooledEncoder, ShallowMapping, UNetTranslator
@@ -49,7 +49,7 @@ class ProjectedStarGAN(StarGAN):
         real = self.discriminator(real_maps)
         made = self.discriminator([maps.detach() for maps in fake_maps])
         loss = _doubt(real, source, -1) + _doubt(real, foreign, 1) / 2 + _doubt(made, target, 1)
-        self._descend(loss, "discriminator")
+        descend(loss, self.optimizers["discriminator"])
 
         with frozen(self.discriminator):
             adversarial = _doubt(self.discriminator(fake_maps), target, -1)
@@ -60,7 +60,7 @@ class ProjectedStarGAN(StarGAN):
             "palette": F.l1_loss(_palette(fake[:guided]), _palette(references)),
         }
         total = torch.stack([_WEIGHTS[name] * term for name, term in terms.items()]).sum()
-        self._descend(total, "generator", "mapping", "encoder")
+        descend(total, *self._translating_optimizers())
         terms["discriminator"] = loss
         return {f"{name}_loss": term.detach() for name, term in terms.items()}
 

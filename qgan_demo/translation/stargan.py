@@ -75,14 +75,14 @@ class StarGAN(Method):
         losses = [self._update_discriminator(x, source, y, target) for y in (fake.detach(), guided)]
 
         losses.append(self._generator_losses(x, source, content, fake, target, style, other))
-        self._descend(self._weighed(losses[-1]), "generator", "mapping", "encoder")
+        descend(self._weighed(losses[-1]), *self._translating_optimizers())
 
         with frozen(self.encoder):
             style, other = self.encoder(references, targets).chunk(2)
             content = self.generator.encode(x)
             fake = self.generator.decode(content, style)
             losses.append(self._generator_losses(x, source, content, fake, target, style, other))
-        self._descend(self._weighed(losses[-1]), "generator")
+        descend(self._weighed(losses[-1]), self.optimizers["generator"])
         return {
             f"{name}_loss": (latent[name] + reference[name]).detach() / 2
             for latent, reference in (losses[:2], losses[2:])
@@ -98,7 +98,7 @@ class StarGAN(Method):
         (slope,) = torch.autograd.grad(real.sum(), x, create_graph=True)
         r1 = slope.float().square().sum() / (2 * len(x))
         loss = F.softplus(-real).mean() + F.softplus(self.discriminator(fake, target)).mean()
-        descend(self.optimizers["discriminator"], loss + self.config.r1 * r1)
+        descend(loss + self.config.r1 * r1, self.optimizers["discriminator"])
         return {"discriminator": loss, "r1": r1}
 
     def _generator_losses(
@@ -127,11 +127,8 @@ class StarGAN(Method):
         loss = terms["adversarial"] + terms["style"] + self.config.cycle * terms["cycle"]
         return loss - self._diversity * terms["diversity"]
 
-    def _descend(self, loss: Tensor, *networks: str) -> None:
-        loss.backward()
-        for name in networks:
-            self.optimizers[name].step()
-            self.optimizers[name].zero_grad()
+    def _translating_optimizers(self) -> list[torch.optim.Optimizer]:
+        return [self.optimizers[name] for name in ("generator", "mapping", "encoder")]
 
     def _noise(self, count: int, rng: torch.Generator) -> Tensor:
         return torch.randn(count, self.design.latent, generator=rng, device=self.device)
